@@ -1,0 +1,3 @@
+export * from "./failure.ts";
+export * from "./note.ts";
+export * from "./usage.ts";
