@@ -1,0 +1,5 @@
+export * from "./batch.ts";
+export * from "./error.ts";
+export * from "./registry.ts";
+export * from "./run.ts";
+export * from "./step.ts";

@@ -1,0 +1,16 @@
+import { z } from "zod";
+import { anyJsonObject, timestamp } from "./run.ts";
+
+export const publishResponse = z.object({
+  name: z.string(),
+  version: z.string(),
+  schema_hash: z.string(),
+  published_at: timestamp,
+});
+export type PublishResponse = z.infer<typeof publishResponse>;
+
+export const versionResponse = publishResponse.extend({
+  published_by: z.string().optional(),
+  definition: z.object({ workflow: anyJsonObject, agents: z.array(anyJsonObject) }),
+});
+export type VersionResponse = z.infer<typeof versionResponse>;
