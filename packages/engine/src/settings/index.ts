@@ -1,0 +1,3 @@
+export type { Config, Tool, ToolContext } from "./config.ts";
+export { loadConfig } from "./load-config.ts";
+export * from "./read-settings.ts";
