@@ -1,6 +1,6 @@
 import { runInThisContext } from "node:vm";
 import { parseExpression } from "@drover/spec";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { DeadEnd, Fault } from "./errors.ts";
 import { Evaluation } from "./evaluation.ts";

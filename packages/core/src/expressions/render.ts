@@ -13,7 +13,9 @@ type IfMissing = (expression: Expression) => undefined;
 /** Undefined only when the whole template is one placeholder whose value is missing. */
 export function render(template: Template, environment: Environment): Json | undefined {
   const evaluation = new Evaluation(environment);
-  return renderPart(template.root, evaluation, ({ source }) => void evaluation.reportMissing(source));
+  return renderPart(template.root, evaluation, ({ source }) => {
+    evaluation.reportMissing(source);
+  });
 }
 
 /** For prompts, where a gap would go unnoticed: any missing value throws. */
