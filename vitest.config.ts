@@ -7,6 +7,7 @@ const globalSetup = "test/support/servers-setup.ts";
 export default defineConfig({
   test: {
     maxWorkers: 2,
+    unstubEnvs: true,
     // No test measures time. These only end a test that hangs, so they leave room for a busy machine.
     testTimeout: 120_000,
     hookTimeout: 300_000,
