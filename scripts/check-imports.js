@@ -5,7 +5,11 @@ import { dirname, join } from "node:path";
 import { layeringProblems, restrictedImports } from "./import-rules.js";
 import { readJson } from "./read-json.js";
 
-/** @type {(path: string) => { name: string, workspaces?: string[], dependencies?: Record<string, string> }} */
+/**
+ * @type {(path: string) => {
+ *   name: string, workspaces?: string[], exports?: string | Record<string, string>, dependencies?: Record<string, string>
+ * }}
+ */
 const readManifest = readJson;
 
 const root = readManifest("package.json");
@@ -13,8 +17,9 @@ const workspaces = (root.workspaces ?? [])
   .flatMap((glob) => (glob.endsWith("/*") ? readdirSync(dirname(glob)).map((name) => join(dirname(glob), name)) : glob))
   .filter((folder) => existsSync(join(folder, "package.json")))
   .map((folder) => {
-    const { name, dependencies = {} } = readManifest(join(folder, "package.json"));
-    return { name, folder, dependencies: Object.keys(dependencies) };
+    const { name, exports, dependencies = {} } = readManifest(join(folder, "package.json"));
+    const entryPoints = typeof exports === "object" ? Object.keys(exports).map((path) => join(name, path)) : [name];
+    return { name, folder, entryPoints, dependencies: Object.keys(dependencies) };
   });
 
 const problems = workspaces.flatMap(layeringProblems);
@@ -24,7 +29,7 @@ const libraries = Object.keys(root.dependencies ?? {});
 const overrides = workspaces.map((workspace) => ({
   files: [`${workspace.folder}/**`],
   excludeFiles: ["**/*.test.ts", "**/test/**"],
-  rules: { "no-restricted-imports": ["error", { patterns: restrictedImports(workspace, libraries) }] },
+  rules: { "no-restricted-imports": ["error", { patterns: restrictedImports(workspace, workspaces, libraries) }] },
 }));
 
 // The linter reads a configuration's globs relative to its file, so the file has to be in the root.

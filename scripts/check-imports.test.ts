@@ -9,7 +9,11 @@ const manifest = (name, ...below) =>
 
 const REPOSITORY = {
   "package.json": JSON.stringify({ workspaces: ["packages/*"], dependencies: { kysely: "*", pg: "*", zod: "*" } }),
-  "packages/spec/package.json": manifest("spec"),
+  "packages/spec/package.json": JSON.stringify({
+    name: "@drover/spec",
+    exports: { ".": "./a.ts", "./limits": "./b.ts" },
+  }),
+  "packages/core/src/limits.ts": 'import "@drover/spec/limits";',
   "packages/core/package.json": manifest("core", "@drover/spec"),
   "packages/store/package.json": manifest("store", "@drover/core"),
   "packages/core/src/plan/ids.ts":

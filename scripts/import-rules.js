@@ -1,4 +1,4 @@
-/** @typedef {{ name: string, folder: string, dependencies: string[] }} Workspace */
+/** @typedef {{ name: string, folder: string, dependencies: string[], entryPoints: string[] }} Workspace */
 
 /** From the bottom up. A workspace may depend only on those in the layers before its own. */
 const LAYERS = [
@@ -38,9 +38,11 @@ export function layeringProblems({ name, folder, dependencies }) {
  * Patterns for the linter's `no-restricted-imports` in one workspace's source.
  *
  * @param {Workspace} workspace
+ * @param {readonly Workspace[]} workspaces
  * @param {readonly string[]} libraries The root's runtime dependencies.
  */
-export function restrictedImports({ name, folder, dependencies }, libraries) {
+export function restrictedImports({ name, folder, dependencies }, workspaces, libraries) {
+  const inside = workspaces.flatMap((other) => (dependencies.includes(other.name) ? other.entryPoints : []));
   const pure = PURE[name];
   const outside = (pure ?? [...libraries, "node:*"]).flatMap((library) => [library, `${library}/**`]);
   return [
@@ -50,7 +52,7 @@ export function restrictedImports({ name, folder, dependencies }, libraries) {
     },
     {
       // One group for all that is allowed: the linter lets an exception in any group lift the ban of every other.
-      group: ["**", ...[".*/**", ...dependencies, ...outside].map((allowed) => `!${allowed}`)],
+      group: ["**", ...[".*/**", ...inside, ...outside].map((allowed) => `!${allowed}`)],
       message:
         `Import only the entry points of the workspaces in ${folder}/package.json and, ` +
         (pure
