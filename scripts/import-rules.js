@@ -10,14 +10,16 @@ const LAYERS = [
   ["@drover/cli"],
 ];
 
+const LIBRARIES_WITHOUT_IO = ["acorn", "ajv", "fastest-levenshtein", "lru-cache", "semver", "yaml", "zod"];
+
 /**
  * These do no I/O. Besides workspaces they may import only what is listed here.
  *
  * @type {Record<string, string[]>}
  */
 const PURE = {
-  "@drover/spec": ["acorn", "ajv", "fastest-levenshtein", "semver", "yaml", "zod"],
-  "@drover/core": ["acorn", "fastest-levenshtein", "lru-cache", "node:crypto", "semver", "zod"],
+  "@drover/spec": LIBRARIES_WITHOUT_IO,
+  "@drover/core": [...LIBRARIES_WITHOUT_IO, "node:crypto"],
 };
 
 /** @param {Workspace} workspace */
