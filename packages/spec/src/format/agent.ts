@@ -71,7 +71,8 @@ export const agentSchema = section(
   }).check(atMostOneOf("model", "provider"), notAlsoInProvider("api_key_env"), notAlsoInProvider("params")),
 )
   .transform(({ id, name = id, role = name, provider, ...written }): Agent => {
-    const { model, api_key_env, params, ...rest } = { ...provider, ...written };
+    // The provider's annotations go last, where a second reading puts them, and yield to the agent's own.
+    const { model, api_key_env, params, ...rest } = Object.assign({ ...written }, provider, written);
     // ArcFlow requires `api_key_env`, so its documents write "" where there is no key.
     return withoutAbsent({ id, name, role, model, api_key_env: api_key_env || undefined, params, ...rest });
   })

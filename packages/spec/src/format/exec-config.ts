@@ -5,7 +5,7 @@ import { count, dictionaryOf, durationSeconds, json, jsonObject } from "./values
 
 const stubSchema = section(
   fields({ output: json.optional(), fail_times: count.optional(), then_output: json.optional() }),
-).meta({ id: "StubResponse" });
+);
 
 const stubsSchema = dictionaryOf(stubSchema);
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { atLeastOneOf, atMostOneOf, fields, section } from "./section.ts";
-import { dictionaryOf, jsonObject, listOf, nonBlank, readPath } from "./values.ts";
+import { dictionaryOf, jsonObject, listOf, nonBlank, readPath, wholeNumber } from "./values.ts";
 
 export const DEFAULT_MAX_ITERATIONS = 100;
 
@@ -39,7 +39,7 @@ export const graphFields = fields({
   entry_node: nonBlank,
   nodes: listOf(nodeSchema).min(1),
   edges: listOf(edgeSchema).optional(),
-  max_iterations: z.int().min(1).max(100_000).optional(),
+  max_iterations: wholeNumber.min(1).max(100_000).optional(),
   join_nodes: listOf(joinSchema).optional(),
 });
 

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { atMostOneOf, fields, section } from "./section.ts";
-import { count, durationSeconds, nonBlank, spelled } from "./values.ts";
+import { count, durationSeconds, nonBlank, spelled, wholeNumber } from "./values.ts";
 
-const positive = z.int().min(1);
+const positive = wholeNumber.min(1);
 const weight = z.number().min(0).max(1);
 
 function capitalisedOrNot<const T extends string>(...words: T[]) {
@@ -33,7 +33,7 @@ const retrievalSchema = section(
 const chunkingSchema = section(
   fields({
     strategy: nonBlank.default("recursive"),
-    chunk_size: z.int().min(64).default(512),
+    chunk_size: wholeNumber.min(64).default(512),
     overlap: count.optional(),
     chunk_overlap: count.optional(),
   }).check(atMostOneOf("overlap", "chunk_overlap")),

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { fields, section } from "./section.ts";
-import { listOf, nonBlank, refused } from "./values.ts";
+import { listOf, nonBlank, refused, wholeNumber } from "./values.ts";
 
 const BUILT_IN_PROVIDERS = new Set(["openai", "anthropic", "gemini", "stub"]);
 
@@ -23,11 +23,11 @@ const penalty = z.number().min(-2).max(2);
 const paramsSchema = section(
   fields({
     temperature: z.number().min(0).max(2).optional(),
-    max_tokens: z.int().min(1).optional(),
+    max_tokens: wholeNumber.min(1).optional(),
     top_p: z.number().min(0).max(1).optional(),
     frequency_penalty: penalty.optional(),
     presence_penalty: penalty.optional(),
-    seed: z.int().optional(),
+    seed: wholeNumber.optional(),
     stop: z.union([z.string(), listOf(z.string())]).optional(),
     reasoning_effort: nonBlank.optional(),
   }),

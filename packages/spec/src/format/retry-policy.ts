@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { atMostOneOf, fields, section, variants } from "./section.ts";
-import { durationMs } from "./values.ts";
+import { durationMs, wholeNumber } from "./values.ts";
 
 export type Backoff =
   | { kind: "exponential"; base_ms: number; multiplier: number; max_ms: number; jitter_ms: number }
@@ -17,8 +17,8 @@ const DEFAULT_BASE_MS = 500;
 const DEFAULT_MAX_MS = 30_000;
 const DEFAULT_MULTIPLIER = 2;
 
-const jitter_ms = durationMs.default(0);
-const base_ms = durationMs.default(DEFAULT_BASE_MS);
+const jitterField = durationMs.default(0);
+const baseField = durationMs.default(DEFAULT_BASE_MS);
 
 function capFor(baseMs: number, maxMs: number | undefined, key: string, ctx: z.RefinementCtx): number {
   if (maxMs !== undefined && maxMs < baseMs) {
@@ -31,24 +31,24 @@ function capFor(baseMs: number, maxMs: number | undefined, key: string, ctx: z.R
 const backoffSchema = variants("kind", [
   fields({
     kind: z.literal("exponential").default("exponential"),
-    base_ms,
+    base_ms: baseField,
     multiplier: z.number().min(1).default(DEFAULT_MULTIPLIER),
     max_ms: durationMs.optional(),
-    jitter_ms,
+    jitter_ms: jitterField,
   }),
   fields({
     kind: z.literal("linear"),
-    base_ms,
+    base_ms: baseField,
     increment_ms: durationMs.optional(),
     multiplier: z.number().min(0).optional(),
     max_ms: durationMs.optional(),
-    jitter_ms,
+    jitter_ms: jitterField,
   }).check(atMostOneOf("increment_ms", "multiplier")),
   fields({
     kind: z.literal(["constant", "fixed"]),
     delay_ms: durationMs.optional(),
     base_ms: durationMs.optional(),
-    jitter_ms,
+    jitter_ms: jitterField,
   }).check(atMostOneOf("delay_ms", "base_ms")),
 ]).transform((written, ctx): Backoff => {
   if (written.kind === "exponential") {
@@ -67,7 +67,7 @@ const backoffSchema = variants("kind", [
 
 export const retryPolicySchema = section(
   fields({
-    max_attempts: z.int().min(1).max(50),
+    max_attempts: wholeNumber.min(1).max(50),
     backoff: backoffSchema.optional(),
     backoff_ms: durationMs.optional(),
     max_backoff_ms: durationMs.optional(),

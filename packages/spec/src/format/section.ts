@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { MAX_PROBLEMS } from "../checked.ts";
 import { isJsonObject, type JsonObject } from "../json.ts";
-import { quote, quoteAll, suggest } from "../wording.ts";
+import { quote, suggest } from "../wording.ts";
 import { isRefused } from "./values.ts";
 
 type Shape = Record<string, z.ZodType>;
@@ -53,7 +53,7 @@ function knownEntries(
   const entries: JsonObject = {};
   for (const [key, value] of Object.entries(raw)) {
     if (Object.hasOwn(shape, key)) {
-      if (value !== null) entries[key] = value;
+      if (value !== null && value !== undefined) entries[key] = value;
     } else if (ANNOTATION_KEY.test(key)) {
       entries[key] = value;
     } else if (ctx.issues.length < MAX_PROBLEMS) {
@@ -74,7 +74,10 @@ export function atMostOneOf(...keys: string[]) {
   return keyRule((object) => {
     const given = keys.filter((key) => object[key] !== undefined && object[key] !== false);
     if (given.length < 2) return undefined;
-    return { path: given.slice(1, 2), message: `${quoteAll(given)} cannot be given together. Keep one of them.` };
+    return {
+      path: given.slice(1, 2),
+      message: `${given.map(quote).join(" and ")} cannot be given together. Keep one of them.`,
+    };
   });
 }
 
@@ -98,5 +101,7 @@ export function keyRule(rule: (object: JsonObject) => { path: string[]; message:
 
 /** Canonical documents leave out what is absent, so that they equal what they become after a trip through JSON. */
 export function withoutAbsent<T extends object>(object: T): T {
-  return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as T;
+  const present = { ...object };
+  for (const key in present) if (present[key] === undefined) delete present[key];
+  return present;
 }

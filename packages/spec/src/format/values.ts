@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { MAX_PROBLEMS } from "../checked.ts";
-import { isJsonObject, type Json, type JsonObject } from "../json.ts";
+import { isJsonObject, type Json } from "../json.ts";
 import { parsePath, PathSyntaxError } from "../state-path.ts";
 import { isStorableText } from "../text.ts";
 
@@ -10,7 +10,17 @@ const MAX_WRITTEN_INDEX = 9999;
 
 export const nonBlank = z.string().regex(/\S/, "This cannot be blank. Give it some text.");
 
-export const count = z.int().min(0);
+// A failure of `z.int()`, or of `z.custom()` as it comes, makes zod skip the checks of every enclosing section and list.
+export const wholeNumber = z
+  .number()
+  .refine(Number.isSafeInteger, "Expected a whole number.")
+  .meta({ type: "integer" });
+
+export function guarded<T>(isValid: (value: unknown) => value is T, error: string) {
+  return z.custom<T>(isValid, { error, abort: false });
+}
+
+export const count = wholeNumber.min(0);
 export const durationMs = count.max(YEAR_SECONDS * 1000);
 export const durationSeconds = z.number().positive().max(YEAR_SECONDS);
 
@@ -21,13 +31,11 @@ export function columnText(maxChars: number) {
 
 // `checkJson` has vouched for these values. They are passed on as they are, because a copy by zod loses `__proto__`.
 export const json = z.custom<Json>();
-export const jsonObject = z.custom<JsonObject>(isJsonObject, "Expected an object.").meta({ type: "object" });
-export const jsonSchema = z
-  .custom<JsonObject | boolean>(
-    (value) => isJsonObject(value) || typeof value === "boolean",
-    'Expected a JSON Schema: an object such as {"type": "object"}, or a boolean.',
-  )
-  .meta({ anyOf: [{ type: "object" }, { type: "boolean" }] });
+export const jsonObject = guarded(isJsonObject, "Expected an object.").meta({ type: "object" });
+export const jsonSchema = guarded(
+  (value) => isJsonObject(value) || typeof value === "boolean",
+  'Expected a JSON Schema: an object such as {"type": "object"}, or a boolean.',
+).meta({ anyOf: [{ type: "object" }, { type: "boolean" }] });
 
 /** Zod spreads a child's issues into a call, which overflows the stack when there are very many. */
 const keepFirstIssues = z.superRefine<unknown>((_, ctx) => void ctx.issues.splice(MAX_PROBLEMS), { when: () => true });
@@ -47,8 +55,8 @@ export function dictionaryOf<T extends z.ZodType>(value: T) {
 }
 
 /** One of several words, each mapped to its canonical spelling. */
-export function spelled<const T extends Record<string, string>>(spellings: T) {
-  return z.enum(Object.keys(spellings)).transform((word) => spellings[word] as T[keyof T]);
+export function spelled<const T extends string>(spellings: Record<string, T>) {
+  return z.enum(Object.keys(spellings)).transform((word): T => spellings[word] ?? z.NEVER);
 }
 
 /** A key that authors may expect to work. It is refused with its own reason instead of as unknown. */

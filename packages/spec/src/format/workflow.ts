@@ -1,4 +1,4 @@
-import * as z from "zod";
+import type * as z from "zod";
 import { agentSchema, type Agent } from "./agent.ts";
 import { bindingSchema, type Binding } from "./binding.ts";
 import { graphFields, type Graph } from "./graph.ts";
