@@ -1,0 +1,42 @@
+import type { Json, JsonObject, RunStatus } from "@drover/spec";
+
+export interface Definition {
+  workflow: JsonObject;
+  agents?: Json[];
+}
+
+export type WorkflowSource = Definition | { workflow_ref: { name: string; version: string } };
+
+export type RunBody = WorkflowSource & {
+  input: string;
+  state?: JsonObject;
+  exec_config?: JsonObject;
+  metadata?: JsonObject;
+};
+
+export type BatchBody = WorkflowSource & {
+  items: { id?: string; input: string; state?: JsonObject }[];
+  exec_config?: JsonObject;
+};
+
+export interface Approval {
+  approved: boolean;
+  data?: Json;
+  interrupt_id?: string;
+}
+
+export type PageQuery = { limit?: number; cursor?: string };
+
+export type RunQuery = PageQuery & { status?: RunStatus; workflow?: string; batch_id?: string };
+
+export interface SubmitOptions {
+  /** Generated when absent. Pass your own to make a repeat safe across your process's restarts too. */
+  idempotencyKey?: string;
+  signal?: AbortSignal;
+}
+
+export interface HoldOptions {
+  /** Holds the answer until there is nothing more to wait for, or for this long. At most 300. */
+  waitSeconds?: number;
+  signal?: AbortSignal;
+}
