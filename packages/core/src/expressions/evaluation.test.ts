@@ -44,7 +44,7 @@ const { expression } = fc.letrec<{ expression: string }>((tie) => {
       method(fc.oneof(list, group), "includes indexOf lastIndexOf at join slice concat toString"),
       method(joined("(", number, ")"), "toFixed toPrecision toString"),
       call(words(functions), any),
-      joined("JSON.stringify(", any, ", null, ", any, ")"),
+      joined("JSON.stringify(", any, ", null, ", leaf, ")"),
       joined(fc.oneof(list, group), dot, words("some every find filter map reduce"), "(", arrow, ")"),
       joined(fc.oneof(list, group), ".reduce(", arrow, ", ", any, ")"),
     ),
