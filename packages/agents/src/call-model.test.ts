@@ -79,7 +79,10 @@ describe("the request", () => {
     ["openai/o3", "max_completion_tokens"],
     ["local/org/small", "max_tokens"],
   ])("to %s names the token cap %s", async (model, field) => {
-    await answer("ok", { model, agent: { instructions: "", params: { max_tokens: 50, temperature: 0 } } });
+    await answer("ok", {
+      model,
+      agent: { instructions: "", params: { max_tokens: 50, temperature: 0, "x-note": "ours" } },
+    });
     expect(server.calls[0]?.body).toEqual({
       model: expect.any(String),
       messages: [{ role: "user", content: "Héllo" }],

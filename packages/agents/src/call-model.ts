@@ -73,7 +73,10 @@ export async function callModel(endpoint: Endpoint, modelId: string, call: Model
 }
 
 function buildRequest(provider: Provider, modelId: string, { agent, context }: ModelCall): ChatRequest {
-  const { max_tokens, ...params } = agent.params ?? {};
+  // Named one by one, because `params` also carries its author's annotations.
+  const { temperature, top_p, frequency_penalty, presence_penalty, seed, stop, reasoning_effort, max_tokens } =
+    agent.params ?? {};
+  const params = { temperature, top_p, frequency_penalty, presence_penalty, seed, stop, reasoning_effort };
   const messages: ChatRequest["messages"] = [{ role: "user", content: context }];
   if (agent.instructions.trim() !== "") messages.unshift({ role: "system", content: agent.instructions });
   return { model: modelId, messages, ...params, [provider.maxTokensField]: max_tokens };

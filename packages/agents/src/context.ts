@@ -1,5 +1,5 @@
 import type { Note } from "@drover/core";
-import { type Agent, isJsonObject, type Json, type JsonObject } from "@drover/spec";
+import { type Agent, type JsonObject, sortedJson } from "@drover/spec";
 import { listPriorSteps, type PriorOutputs } from "./prior-steps.ts";
 
 export interface ContextSources {
@@ -22,12 +22,4 @@ export function buildContext({ policy, input, prompt, prior, state = {} }: Conte
 
   if (sections.length === 0) return prompt ?? input;
   return sections.map(([heading, body]) => `## ${heading}\n${body}`).join("\n\n");
-}
-
-/** Equal states give equal prompts, whatever order their keys were written in. */
-function sortedJson(value: Json): string {
-  if (Array.isArray(value)) return `[${value.map(sortedJson).join(",")}]`;
-  if (!isJsonObject(value)) return JSON.stringify(value);
-  const entries = Object.entries(value).toSorted(([a], [b]) => (a < b ? -1 : 1));
-  return `{${entries.map(([key, item]) => `${JSON.stringify(key)}:${sortedJson(item)}`).join(",")}}`;
 }

@@ -17,6 +17,7 @@ export type { ToolStep } from "./format/steps/tool-step.ts";
 export type { Definition, Workflow } from "./format/workflow.ts";
 export { isGuard } from "./guard.ts";
 export * from "./json.ts";
+export { REQUEST_BODIES } from "./json-schema.ts";
 export { DEFAULT_LIMITS, settingOf, type Limits } from "./limits.ts";
 export { pointer } from "./pointer.ts";
 export { readBatchRequest, type BatchItem, type BatchRequest } from "./read/read-batch-request.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { fileFields } from "./format/requests.ts";
+import { batchItemSchema, fileFields, publishFields, runFields, submissionFields } from "./format/requests.ts";
 import { ANNOTATION_KEY, fields } from "./format/section.ts";
 import { agentsSchema, workflowSchema } from "./format/workflow.ts";
 
@@ -7,11 +7,20 @@ type JsonSchema = z.core.JSONSchema.BaseSchema;
 
 const OPTIONS = { target: "draft-7", io: "input", unrepresentable: "any", override } as const;
 
+const inline = { workflow: workflowSchema.optional(), agents: agentsSchema.optional() };
+
+/** The request bodies in full, with the options that turn them into JSON Schema. They describe, and do not validate. */
+export const REQUEST_BODIES = {
+  run: fields({ ...runFields, ...inline }),
+  batch: fields({ ...submissionFields, ...inline, items: z.array(batchItemSchema).min(1) }),
+  publish: fields({ ...publishFields, ...inline, definition: workflowSchema.optional() }),
+  options: { unrepresentable: "any", override },
+} as const;
+
 const envelope = fields({
   ...fileFields,
-  workflow: workflowSchema.optional(),
+  ...inline,
   definition: workflowSchema.optional(),
-  agents: agentsSchema.optional(),
 }).meta({ id: "Envelope", anyOf: ["workflow", "definition", "workflow_ref"].map((key) => ({ required: [key] })) });
 
 const fileSchema = z.union([envelope, workflowSchema]).meta({

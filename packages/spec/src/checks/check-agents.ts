@@ -17,8 +17,7 @@ export function checkAgentsAreSupplied({ steps, agents }: Outline): Iterable<Pro
 }
 
 /** ArcFlow's clients list an agent once for each step that uses it, so only a repeat that differs is a problem. */
-export function* checkAgentIds({ steps, agents }: Outline): Iterable<Problem> {
-  const stepIds = new Map(steps.map(({ id, writtenId }) => [id, writtenId]));
+export function* checkAgentIds({ agents }: Outline): Iterable<Problem> {
   const firsts = new Map<string, { whole: Place; text?: string }>();
 
   for (const { id, whole } of agents) {
@@ -26,10 +25,6 @@ export function* checkAgentIds({ steps, agents }: Outline): Iterable<Problem> {
     const first = firsts.get(id.value);
     if (first === undefined) {
       firsts.set(id.value, { whole });
-      const step = stepIds.get(id.value);
-      if (step === undefined) continue;
-      const fix = "Steps and agents share one set of ids, so rename one of them.";
-      yield problemAt(id, `${quote(id.value)} is already used at ${step.path}. ${fix}`);
     } else {
       first.text ??= canonicalText(first.whole);
       const text = canonicalText(whole);

@@ -12,7 +12,7 @@ export type WorkflowRef = z.output<typeof workflowRefSchema>;
 const unsupported = (key: string) => refused(`Drover does not support "${key}". Remove it.`);
 
 // `workflow`, `definition` and `agents` are read apart from the rest of a request, so that the reading can be cached.
-const submissionFields = {
+export const submissionFields = {
   workflow: json.optional(),
   agents: json.optional(),
   workflow_ref: workflowRefSchema.optional(),
@@ -23,14 +23,14 @@ const submissionFields = {
   webhook_url: unsupported("webhook_url"),
 };
 
-const runFields = {
+export const runFields = {
   ...submissionFields,
   input: nonBlank,
   state: jsonObject.optional(),
   metadata: jsonObject.optional(),
 };
 
-const publishFields = {
+export const publishFields = {
   workflow: json.optional(),
   definition: json.optional(),
   agents: json.optional(),

@@ -78,11 +78,14 @@ test.each([
   expect(problemsIn(workflow)).toEqual([{ path: `/workflow${path}`, message: expect.stringContaining(words) }]);
 });
 
+test("a step may have the id of its agent", () => {
+  expect(problemsIn(withStep({ id: "writer" }))).toEqual([]);
+});
+
 const provider = { provider_id: "openai", model: "m" };
 
 test.each([
   ["/id", "A different agent at /agents/0", { id: "writer" }],
-  ["/id", "already used at /workflow/steps/0/id", { id: "draft" }],
   ["/model", '"provider/model"', { model: "gpt" }],
   ["/provider", "together", { model: "stub", provider }],
   ["/provider/base_url", "cannot set a base URL", { provider: { ...provider, base_url: "http://localhost" } }],

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { anyJsonObject, timestamp } from "./run.ts";
+import { anyDefinition, timestamp } from "./run.ts";
 
 export const publishResponse = z.object({
   name: z.string(),
@@ -11,6 +11,6 @@ export type PublishResponse = z.infer<typeof publishResponse>;
 
 export const versionResponse = publishResponse.extend({
   published_by: z.string().optional(),
-  definition: z.object({ workflow: anyJsonObject, agents: z.array(anyJsonObject) }),
+  definition: anyDefinition,
 });
 export type VersionResponse = z.infer<typeof versionResponse>;

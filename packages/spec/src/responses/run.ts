@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { ErrorCode } from "../errors.ts";
+import type { Definition } from "../format/workflow.ts";
 import type { Json, JsonObject } from "../json.ts";
 
 export const RUN_STATUSES = [
@@ -22,9 +23,16 @@ export function hasSettled(status: RunStatus): boolean {
   return hasEnded(status) || status === "Interrupted";
 }
 
+// These describe a value no further than a reader needs: a later release may add an error code.
+/* oxlint-disable typescript/no-unsafe-type-assertion */
 export const anyJson = z.unknown() as z.ZodType<Json>;
 export const anyJsonObject = z.record(z.string(), anyJson) as z.ZodType<JsonObject>;
 export const errorCode = z.string() as z.ZodType<ErrorCode>;
+export const anyDefinition = z.looseObject({
+  workflow: anyJsonObject,
+  agents: z.array(anyJsonObject),
+}) as z.ZodType as z.ZodType<Definition>;
+/* oxlint-enable typescript/no-unsafe-type-assertion */
 export const timestamp = z.iso.datetime({ offset: true });
 
 export const usageResponse = z.object({
@@ -83,6 +91,7 @@ export const runResponse = runSummary.extend({
       output: z.string().describe("Text, or JSON text for any other value"),
       state: anyJsonObject,
       step_outputs: anyJsonObject.describe("Each step's latest output, by step id"),
+      step_outputs_omitted: z.array(z.string()).optional().describe("Steps whose outputs did not fit; see `/steps`"),
       step_count: z.number(),
     })
     .optional(),
