@@ -29,8 +29,8 @@ export interface ConsumeOptions {
 
 export interface Consumer {
   /** Takes no more jobs, and resolves when those in hand are done or handed back. */
-  drain(): Promise<void>;
-  close(): Promise<void>;
+  drain(): Promise<unknown>;
+  close(): Promise<unknown>;
 }
 
 export function consume(redis: Redis, { concurrency, leaseMs, handle, onError }: ConsumeOptions): Consumer {
@@ -77,7 +77,7 @@ export function consume(redis: Redis, { concurrency, leaseMs, handle, onError }:
   });
 
   return {
-    drain: async () => void (await Promise.all(workers.map((worker) => worker.pause()))),
-    close: async () => void (await Promise.all(workers.map((worker) => worker.close(true)))),
+    drain: () => Promise.all(workers.map((worker) => worker.pause())),
+    close: () => Promise.all(workers.map((worker) => worker.close(true))),
   };
 }

@@ -1,4 +1,4 @@
---[[
+--[=[
   Takes a finished task off a run's frontier and fires the joins that this frees. It is `retire` of the core package,
   with a count of the live tasks that have a path to each join in place of a search among them.
 
@@ -16,7 +16,7 @@
 
   Returns nil for a task that the hash does not know, and then changes nothing. Otherwise JSON, the same at every call:
   { fired: [task] }, { leaves: [id] } at the end of the run, or { overrun: node } past the loop guard.
-]]
+]=]
 local run, taskField = KEYS[1], "t:" .. ARGV[1]
 local stored = redis.call("HMGET", run, taskField, "joins")
 if stored[1] ~= "" then return stored[1] end

@@ -1,6 +1,6 @@
 import { DroverError } from "@drover/spec";
 import { Kysely, PostgresDialect, type PostgresPoolClient } from "kysely";
-import pg from "pg";
+import { DatabaseError, Pool, type PoolClient } from "pg";
 import type { Db, Tables } from "./tables.ts";
 
 /**
@@ -17,7 +17,7 @@ export interface ConnectOptions {
 
 /** Connects lazily. A statement that may succeed if sent again throws `Unavailable`; any other error is a refusal. */
 export function connectPostgres(url: string, { poolSize, queryTimeoutMs }: ConnectOptions): Db {
-  const pool = new pg.Pool({
+  const pool = new Pool({
     connectionString: url,
     application_name: "drover",
     max: poolSize,
@@ -39,7 +39,7 @@ export function isUnavailable(error: unknown): error is DroverError {
   return error instanceof DroverError && error.code === "Unavailable";
 }
 
-function watched(client: pg.PoolClient): PostgresPoolClient {
+function watched(client: PoolClient): PostgresPoolClient {
   let suspect = false;
   async function query(text: string, values: unknown[]) {
     // After a timeout the old statement may still be on the wire, and a rollback would queue behind it.
@@ -47,13 +47,13 @@ function watched(client: pg.PoolClient): PostgresPoolClient {
     try {
       return await client.query(text, values);
     } catch (error) {
-      if (error instanceof pg.DatabaseError && !UNAVAILABLE.test(error.code ?? "")) throw error;
+      if (error instanceof DatabaseError && !UNAVAILABLE.test(error.code ?? "")) throw error;
       suspect = true;
       return throwUnavailable(error);
     }
   }
-  // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the other overload is for cursors, which are off
   return {
+    // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- the other overload is for cursors, which are off
     query: query as unknown as PostgresPoolClient["query"],
     release: (broken) => client.release(broken || suspect),
   };

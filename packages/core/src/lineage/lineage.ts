@@ -1,5 +1,5 @@
 import type { Attempt, Decision } from "../attempts/attempt.ts";
-import { at, type Path, type Plan } from "../plan/plan.ts";
+import { at, lookUp, type Path, type Plan } from "../plan/plan.ts";
 
 /** The final row of a task that the run went on from. */
 export type Finished = Pick<Attempt, "task" | "seq" | "step" | "error" | "outputBytes"> & {
@@ -47,8 +47,22 @@ export function inherit(plan: Plan, parents: readonly Lineage[]): Inheritance {
   return { ...inheritance, parents };
 }
 
-export function extend(plan: Plan, before: Inheritance, finished: Finished): Lineage {
+export function extend(plan: Plan, before: Inheritance, row: Finished): Lineage {
+  const { task, seq, step, error, outputBytes, decision } = row;
+  const finished = { task, seq, step, error, outputBytes, decision };
   return { ...finished, before, after: append(plan, before, finished) };
+}
+
+/** Adds the lineage of each row to `known`. Every parent must be there already, or among the rows. */
+export function traceLineages(plan: Plan, rows: readonly Finished[], known: Map<string, Lineage>): void {
+  for (const row of rows.toSorted((a, b) => a.task.depth - b.task.depth)) {
+    const parents = row.task.parents.map((id) => lookUp(known, id));
+    known.set(row.task.id, extend(plan, inherit(plan, parents), row));
+  }
+}
+
+export function isFinished<Row extends Pick<Attempt, "decision">>(row: Row): row is Row & Pick<Finished, "decision"> {
+  return row.decision.kind === "proceed";
 }
 
 export function* newestFirst({ history }: Inheritance): Generator<Finished> {

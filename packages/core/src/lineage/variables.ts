@@ -5,7 +5,7 @@ import { readPath, selectFrom, writePath } from "../values.ts";
 import { newestFirst, type Finished, type Inheritance } from "./lineage.ts";
 
 /** Where a stored value is: on the run, or in one of its rows. */
-export type ValueRef = "input" | "state" | { taskId: string; seq: number };
+export type ValueRef = "input" | "state" | { taskId: string; seq: number; bytes?: number };
 
 /** Gives a fresh copy of a value, which the caller may change. */
 export type Values = (ref: ValueRef) => Json;
@@ -45,20 +45,20 @@ function variable({ plan, node, before, own }: Viewpoint, name: string, reads: R
 
 const NULL: Variable<Json> = { refs: [], read: () => null };
 
-function stored(ref: ValueRef): Variable<Json> {
+export function stored(ref: ValueRef): Variable<Json> {
   return { refs: [ref], read: (values) => values(ref) };
 }
 
 /** A failed task has none. A skipped task's is whatever it was handed, passed on. */
-export function outputOf({ task, seq, decision }: Finished): Variable<Json> {
-  return decision.as === "failed" ? NULL : stored({ taskId: task.id, seq });
+export function outputOf({ task, seq, decision, outputBytes }: Finished): Variable<Json> {
+  return decision.as === "failed" ? NULL : stored({ taskId: task.id, seq, bytes: outputBytes });
 }
 
 function errorOf({ error, decision }: Finished): Json {
   return error && decision.as === "failed" ? { code: error.code, message: describeFailure(error) } : null;
 }
 
-function previousOf(node: PlannedNode, { parents }: Inheritance): Variable<Json> {
+export function previousOf(node: PlannedNode, { parents }: Inheritance): Variable<Json> {
   if (parents.length === 0) return stored("input");
   if (node.join === undefined) return outputOf(at(parents, 0));
   const outputs = parents.map(outputOf);
