@@ -1,0 +1,21 @@
+import { DroverError } from "@drover/spec";
+import type { FastifyInstance } from "fastify";
+
+const utf8 = new TextDecoder("utf-8", { fatal: true });
+
+/**
+ * In place of Fastify's own parser, which refuses a key named `__proto__` in a user's data and an empty body, replaces
+ * bytes that are not UTF-8, and does not say where a syntax error is.
+ */
+export function acceptJsonOnly(app: FastifyInstance): void {
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser("application/json", { parseAs: "buffer" }, (_request, bytes: Buffer, done) => {
+    try {
+      done(null, bytes.length === 0 ? undefined : JSON.parse(utf8.decode(bytes)));
+    } catch (error) {
+      done(
+        new DroverError("InvalidRequest", `The body is not valid JSON: ${error instanceof Error ? error.message : ""}`),
+      );
+    }
+  });
+}
