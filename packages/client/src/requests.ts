@@ -1,8 +1,9 @@
 import type { Json, JsonObject, RunStatus } from "@drover/spec";
 
+/** The format has many spellings, and the API is the judge of them. */
 export interface Definition {
-  workflow: JsonObject;
-  agents?: Json[];
+  workflow: object;
+  agents?: object[];
 }
 
 export type WorkflowSource = Definition | { workflow_ref: { name: string; version: string } };
