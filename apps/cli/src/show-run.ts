@@ -24,9 +24,8 @@ export function showRun(run: RunResponse, json: boolean | undefined): ExitCode {
     for (const interrupt of interrupts) tell(describeInterrupt(run.run_id, interrupt, interrupts.length > 1));
     return EXIT.paused;
   }
-  const place = run.error?.step_id === undefined ? "" : ` at step ${JSON.stringify(run.error.step_id)}`;
   const cause = run.error === undefined ? "" : ` ${run.error.code}: ${run.error.message}`;
-  tell(`Run ${run.run_id} ended as ${run.status}${place}.${cause}`);
+  tell(`Run ${run.run_id} ended as ${run.status}.${cause}`);
   return EXIT.failed;
 }
 

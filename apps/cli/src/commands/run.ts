@@ -28,6 +28,7 @@ export async function run(target: string, options: RunOptions): Promise<ExitCode
 async function withLocalStack(signal: AbortSignal, use: (connection: Connection) => Promise<ExitCode>) {
   // Nobody else calls this API, so it takes no port that somebody else may want.
   const settings = { ...readLocalSettings(process.env), host: "127.0.0.1", port: 0, workerPort: undefined };
+  if (settings.databaseUrl !== undefined) tell("No API was found, so this command migrates and uses DATABASE_URL.");
   // Tools run in this process, and what they log is not the run's output.
   globalThis.console = new Console(process.stderr);
   const { startLocalStack } = await import("../local/local-stack.ts");
