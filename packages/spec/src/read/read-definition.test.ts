@@ -79,7 +79,7 @@ test.each([
 });
 
 test("a step may have the id of its agent", () => {
-  expect(problemsIn(withStep({ id: "writer" }))).toEqual([]);
+  expect(problemsIn(withStep({ id: "writer" }))).toBeUndefined();
 });
 
 const provider = { provider_id: "openai", model: "m" };
