@@ -4,7 +4,7 @@
 const LAYERS = [
   ["@drover/spec", "@drover/migrations", "@drover/embedded"],
   ["@drover/core", "@drover/client"],
-  ["@drover/store", "@drover/queue", "@drover/agents"],
+  ["@drover/store", "@drover/queue", "@drover/agents", "@drover/items"],
   ["@drover/engine"],
   ["@drover/api", "@drover/worker"],
   ["@drover/cli"],
