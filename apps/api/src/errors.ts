@@ -6,6 +6,7 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
   InvalidRequest: 400,
   InvalidWorkflowDefinition: 400,
   ModelNotConfigured: 400,
+  ModelNotPriced: 400,
   UnknownTool: 400,
   authentication_failed: 401,
   PermissionDenied: 403,

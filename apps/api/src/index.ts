@@ -5,6 +5,7 @@ import { authenticate } from "./authenticate.ts";
 import { sendError } from "./errors.ts";
 import { acceptJsonOnly } from "./json-body.ts";
 import { useSchemas } from "./openapi.ts";
+import { batchControlRoutes } from "./routes/batch-control.ts";
 import { batchRoutes } from "./routes/batches.ts";
 import { probeRoutes } from "./routes/probes.ts";
 import { runControlRoutes } from "./routes/run-control.ts";
@@ -45,7 +46,8 @@ export async function startApi(options: EngineOptions): Promise<RunningApi> {
   app.register(
     (v1, _, done) => {
       v1.addHook("onRequest", authenticate(apiKey));
-      for (const routes of [runRoutes, runControlRoutes, batchRoutes, workflowRoutes]) v1.register(routes, services);
+      for (const routes of [runRoutes, runControlRoutes, batchRoutes, batchControlRoutes, workflowRoutes])
+        v1.register(routes, services);
       done();
     },
     { prefix: "/v1" },

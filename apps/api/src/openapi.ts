@@ -9,7 +9,7 @@ import {
 import type { z } from "zod";
 import { SECURITY_SCHEMES } from "./authenticate.ts";
 
-const READ_BY_THE_ENGINE = new Set<unknown>([REQUEST_BODIES.run, REQUEST_BODIES.batch, REQUEST_BODIES.publish]);
+const READ_BY_THE_ENGINE = new Set<unknown>(Object.values(REQUEST_BODIES));
 
 /** Each route's schemas type its handler, check its parameters and make up the OpenAPI document. */
 export async function useSchemas(app: FastifyInstance, version: string): Promise<void> {

@@ -1,9 +1,10 @@
 import type { Failure, Note, Usage } from "@drover/core";
 import type { Agent } from "@drover/spec";
-import type { ChatClient, ChatRequest } from "./chat-client.ts";
+import type { ChatClient, ChatRequest, Exchange } from "./chat-client.ts";
 import { judgeExchange } from "./judge-exchange.ts";
 import type { CostOf } from "./pricing.ts";
 import type { Provider } from "./providers.ts";
+import { readStatedLimits, type StatedLimits } from "./stated-limits.ts";
 import { readTokens } from "./tokens.ts";
 
 export interface ModelCall {
@@ -14,11 +15,12 @@ export interface ModelCall {
   idempotencyKey: string;
   signal: AbortSignal;
   note: Note;
+  onLimits?: (limits: StatedLimits) => void;
 }
 
 export type CallOutcome =
   | { kind: "output"; output: string; usage: Usage }
-  | { kind: "failure"; failure: Failure; usage: Usage };
+  | { kind: "failure"; failure: Failure; usage: Usage; mayBeBilled?: true };
 
 export interface Endpoint {
   provider: Provider;
@@ -27,6 +29,14 @@ export interface Endpoint {
 }
 
 const MAX_DETAIL_CHARS = 2000;
+const NEVER_SENT = new Set<unknown>([
+  "ECONNREFUSED",
+  "ENOTFOUND",
+  "EAI_AGAIN",
+  "ENETUNREACH",
+  "EHOSTUNREACH",
+  "UND_ERR_CONNECT_TIMEOUT",
+]);
 
 export async function callModel(endpoint: Endpoint, modelId: string, call: ModelCall): Promise<CallOutcome> {
   const { provider, chat, costOf } = endpoint;
@@ -43,6 +53,7 @@ export async function callModel(endpoint: Endpoint, modelId: string, call: Model
   const sentAtMs = performance.now();
   const exchange = await chat(buildRequest(provider, modelId, call), call.idempotencyKey, signal);
   const latencyMs = Math.round(performance.now() - sentAtMs);
+  call.onLimits?.(readStatedLimits("headers" in exchange ? exchange.headers : undefined));
 
   const tokens = readTokens("body" in exchange ? exchange.body : undefined);
   const usage = { promptTokens: tokens.prompt, completionTokens: tokens.completion, costUsd: costOf(modelId, tokens) };
@@ -69,7 +80,19 @@ export async function callModel(endpoint: Endpoint, modelId: string, call: Model
   } else {
     note("ProviderError", { provider_id, error_code: "provider_call_failed", error_message: verdict.summary });
   }
-  return { kind: "failure", failure: { ...verdict, detail: fitDetail(verdict.detail, provider.apiKey) }, usage };
+  return {
+    kind: "failure",
+    failure: { ...verdict, detail: fitDetail(verdict.detail, provider.apiKey) },
+    usage,
+    ...(mayBeBilled(exchange) && { mayBeBilled: true }),
+  };
+}
+
+/** A request that was rejected, or that never reached a server, is free. Of any other failure that is not known. */
+function mayBeBilled(exchange: Exchange): boolean {
+  if (exchange.kind !== "broken") return exchange.kind !== "rejected";
+  const causes: unknown[] = exchange.cause instanceof AggregateError ? exchange.cause.errors : [exchange.cause];
+  return !causes.every((cause) => cause instanceof Error && "code" in cause && NEVER_SENT.has(cause.code));
 }
 
 function buildRequest(provider: Provider, modelId: string, { agent, context }: ModelCall): ChatRequest {

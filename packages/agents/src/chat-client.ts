@@ -10,7 +10,7 @@ export interface ChatRequest {
 /** How one request ended, before anything that the server said is believed. */
 export type Exchange =
   /** A 2xx. Its body is undefined if it claimed to be JSON and was not. */
-  | { kind: "answered"; body: unknown }
+  | { kind: "answered"; body: unknown; headers?: Headers }
   | { kind: "rejected"; status: number; headers: Headers; error: unknown; message: string }
   | { kind: "too_large"; limitBytes: number }
   | { kind: "broken"; cause: unknown };
@@ -36,7 +36,8 @@ export async function createChatClient(provider: Provider, maxReplyBytes: number
   return async (request, idempotencyKey, signal) => {
     try {
       const headers = { "idempotency-key": idempotencyKey };
-      return { kind: "answered", body: await client.chat.completions.create(request, { signal, headers }) };
+      const { data, response } = await client.chat.completions.create(request, { signal, headers }).withResponse();
+      return { kind: "answered", body: data, headers: response.headers };
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof SyntaxError) return { kind: "answered", body: undefined };

@@ -22,6 +22,8 @@ export interface Models {
   /** The model that an agent will use, decided when its run is submitted. */
   resolve(agent: ModelChoice): Resolution;
   limitsOf(model: string): ModelLimits;
+  /** What so many tokens cost, none of them cached. Null if the model has no known price. */
+  costOf(model: string, promptTokens: number, completionTokens: number): Promise<number | null>;
   /** One request, never repeated. It rejects only with `signal.reason`, and has no deadline but that signal. */
   call(call: ModelCall): Promise<CallOutcome>;
 }
@@ -38,6 +40,12 @@ export function createModels(options: ModelsOptions): Models {
     return { provider, chat, costOf };
   }
 
+  function endpointOf(provider: Provider): Promise<Endpoint> {
+    const endpoint = endpoints.get(provider) ?? open(provider);
+    endpoints.set(provider, endpoint);
+    return endpoint;
+  }
+
   return {
     usesStubByDefault,
 
@@ -49,6 +57,12 @@ export function createModels(options: ModelsOptions): Models {
       return { rpm, tpm, concurrency };
     },
 
+    async costOf(model, prompt, completion) {
+      const { providerName, modelId } = splitModel(model);
+      const provider = providers.get(providerName);
+      return provider ? (await endpointOf(provider)).costOf(modelId, { prompt, cachedPrompt: 0, completion }) : null;
+    },
+
     async call(call) {
       const { providerName, modelId } = splitModel(call.model);
       const provider = providers.get(providerName);
@@ -58,9 +72,7 @@ export function createModels(options: ModelsOptions): Models {
         const failure = { code: "ModelNotConfigured", summary, recourse: { kind: "none" } } as const;
         return { kind: "failure", failure, usage: NO_USAGE };
       }
-      const endpoint = endpoints.get(provider) ?? open(provider);
-      endpoints.set(provider, endpoint);
-      return callModel(await endpoint, modelId, call);
+      return callModel(await endpointOf(provider), modelId, call);
     },
   };
 }

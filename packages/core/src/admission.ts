@@ -8,6 +8,12 @@ export interface Lane {
   running: number;
   /** Parked for a long back-off. */
   retrying: number;
+  /** Its weight against other lanes; 1 if left out. */
+  priority?: number;
+  /** The most that it may be granted now. */
+  allowance?: number;
+  /** Its runs are waiting for a model, hold no slots, and so do not count against other lanes. */
+  isThrottled?: boolean;
 }
 
 export interface Grant {
@@ -17,15 +23,19 @@ export interface Grant {
 
 /**
  * Shares out the free part of a window of admitted runs, at most `limit` of them. Room goes to the lanes with the
- * fewest running, so they level out, and a lane that is alone gets all of it. Ties go to the earlier lane.
+ * fewest running for their priority, so they level out, and a lane that is alone gets all of it. Ties go to the earlier lane.
  */
 export function shareWindow(lanes: readonly Lane[], window: number, limit: number): Grant[] {
-  const room = Math.min(limit, window - sum(lanes.map(({ running }) => running)));
+  const room = Math.min(limit, window - sum(lanes.map(({ running, isThrottled }) => (isThrottled ? 0 : running))));
   // A batch whose runs keep backing off must not have its whole backlog admitted, to fail in the same way.
-  const wanted = (lane: Lane) => Math.min(lane.pending, lane.isBatch ? window - lane.running - lane.retrying : window);
-  const shareAt = (level: number) => lanes.map((lane) => Math.max(0, Math.min(wanted(lane), level - lane.running)));
+  const wanted = (lane: Lane) =>
+    Math.min(lane.pending, lane.allowance ?? window, lane.isBatch ? window - lane.running - lane.retrying : window);
+  const topPriority = lanes.reduce((top, { priority = 1 }) => Math.max(top, priority), 1);
+  const filledTo = (level: number, { priority = 1 }: Lane) => Math.ceil((level * priority) / topPriority);
+  const shareAt = (level: number) =>
+    lanes.map((lane) => Math.max(0, Math.min(wanted(lane), filledTo(level, lane) - lane.running)));
 
-  let [level, tooHigh] = [0, window + 1];
+  let [level, tooHigh] = [0, window * topPriority + 1];
   while (level + 1 < tooHigh) {
     const middle = Math.floor((level + tooHigh) / 2);
     if (sum(shareAt(middle)) <= room) level = middle;

@@ -2,7 +2,9 @@ import type { RunPage } from "@drover/spec";
 import { listRuns, type RunFilter } from "@drover/store";
 import { openBackend, type EngineOptions } from "./backend/backend.ts";
 import { approve, type Answer } from "./control/approve.ts";
+import { cancelWholeBatch, pause, resume } from "./control/batch-control.ts";
 import { cancel } from "./control/cancel.ts";
+import { redriveBatch } from "./control/redrive-batch.ts";
 import { redrive } from "./control/redrive.ts";
 import { whyCannotAccept } from "./readiness.ts";
 import { Registry } from "./registry/registry.ts";
@@ -10,7 +12,8 @@ import { planPreparer } from "./submit/prepare-plan.ts";
 import type { Submission } from "./submit/submission.ts";
 import { submitBatch } from "./submit/submit-batch.ts";
 import { submitRun } from "./submit/submit-run.ts";
-import { batchResults, viewBatch } from "./views/batch-view.ts";
+import { batchFailures, batchResults } from "./views/batch-results.ts";
+import { viewBatch } from "./views/batch-view.ts";
 import { readRecord } from "./views/run-record.ts";
 import { requireRun, summaryOf } from "./views/run-summary.ts";
 import { viewRun, type Wait } from "./views/run-view.ts";
@@ -33,7 +36,7 @@ export function openDesk(options: EngineOptions) {
     submitRun: (submission: Submission) => submitRun(backend, prepare, submission),
     submitBatch: (submission: Submission) => submitBatch(backend, prepare, submission),
     cancel: (runId: string) => cancel(backend, runId),
-    redrive: (runId: string) => redrive(backend, runId),
+    redrive: (runId: string, body: unknown) => redrive(backend, runId, body),
     approve: (runId: string, answer: Answer) => approve(backend, runId, answer),
     run: (runId: string, wait: Wait, withTrace?: boolean) => viewRun(backend, runId, wait, withTrace),
     steps: (runId: string, from: number, limit: number) => viewSteps(backend, runId, from, limit),
@@ -45,6 +48,11 @@ export function openDesk(options: EngineOptions) {
     },
     batch: (batchId: string, wait: Wait) => viewBatch(backend, batchId, wait),
     batchResults: (batchId: string) => batchResults(backend, batchId),
+    batchFailures: (batchId: string) => batchFailures(backend, batchId),
+    pauseBatch: (batchId: string) => pause(backend, batchId),
+    resumeBatch: (batchId: string, body: unknown) => resume(backend, batchId, body),
+    cancelBatch: (batchId: string) => cancelWholeBatch(backend, batchId),
+    redriveBatch: (batchId: string, body: unknown) => redriveBatch(backend, prepare, batchId, body),
     whyNotReady: () => whyCannotAccept(backend),
     close: backend.close,
   };

@@ -3,6 +3,7 @@ import { consume, evictionPolicy } from "@drover/queue";
 import { DroverError } from "@drover/spec";
 import { pendingMigrations } from "@drover/store";
 import { openBackend, type Backend, type EngineOptions } from "./backend/backend.ts";
+import { Meter } from "./metering/meter.ts";
 import { whyCannotExecute, type NotReady } from "./readiness.ts";
 import { openToolbox } from "./steps/toolbox.ts";
 import { JobHandler } from "./tasks/job-handler.ts";
@@ -29,7 +30,7 @@ export async function startExecutor(options: EngineOptions): Promise<RunningExec
     throw error;
   });
 
-  const handler = new JobHandler({ ...backend, toolbox });
+  const handler = new JobHandler({ ...backend, toolbox, meter: new Meter(backend) });
   const heartbeat = await startHeartbeat(backend);
   const admission = startAdmission(backend);
   const sweeper = startSweeper(backend);

@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { handOff, type Advance, type Frontier, type Plan, type Task } from "@drover/core";
 import { parseStored } from "@drover/spec";
 import type { Redis, Result } from "ioredis";
@@ -6,6 +5,7 @@ import { nanoid } from "nanoid";
 import { PREFIX } from "./connect.ts";
 import { encodeFrontier, encodeHandoff, REPLAYED } from "./frontier-encoding.ts";
 import { runKeyOf, type RunKey } from "./job.ts";
+import { defineScript } from "./scripts.ts";
 
 declare module "ioredis" {
   interface RedisCommander<Context> {
@@ -26,14 +26,8 @@ export class Coordinator {
 
   constructor(redis: Redis) {
     this.#redis = redis;
-    redis.defineCommand("retireTask", {
-      numberOfKeys: 1,
-      lua: readFileSync(new URL("./retire.lua", import.meta.url), "utf8"),
-    });
-    redis.defineCommand("installFrontier", {
-      numberOfKeys: 1,
-      lua: readFileSync(new URL("./install.lua", import.meta.url), "utf8"),
-    });
+    defineScript(redis, "retireTask", 1, new URL("./retire.lua", import.meta.url));
+    defineScript(redis, "installFrontier", 1, new URL("./install.lua", import.meta.url));
   }
 
   /**

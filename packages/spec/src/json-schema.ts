@@ -1,5 +1,14 @@
 import * as z from "zod";
-import { batchItemSchema, fileFields, publishFields, runFields, submissionFields } from "./format/requests.ts";
+import { batchOptionFields } from "./format/batch-options.ts";
+import {
+  batchItemSchema,
+  fileFields,
+  publishFields,
+  redriveFields,
+  resumeRequestSchema,
+  runFields,
+  submissionFields,
+} from "./format/requests.ts";
 import { ANNOTATION_KEY, fields } from "./format/section.ts";
 import { agentsSchema, workflowSchema } from "./format/workflow.ts";
 
@@ -12,7 +21,9 @@ const inline = { workflow: workflowSchema.optional(), agents: agentsSchema.optio
 /** The request bodies in full, with the options that turn them into JSON Schema. They describe, and do not validate. */
 export const REQUEST_BODIES = {
   run: fields({ ...runFields, ...inline }),
-  batch: fields({ ...submissionFields, ...inline, items: z.array(batchItemSchema).min(1) }),
+  batch: fields({ ...submissionFields, ...batchOptionFields, ...inline, items: z.array(batchItemSchema).min(1) }),
+  resume: resumeRequestSchema.optional(),
+  redrive: fields({ ...redriveFields, ...inline }).optional(),
   publish: fields({ ...publishFields, ...inline, definition: workflowSchema.optional() }),
   options: { unrepresentable: "any", override },
 } as const;

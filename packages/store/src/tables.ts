@@ -1,6 +1,6 @@
-import type { AttemptEvent, Decision } from "@drover/core";
-import type { RunStatus } from "@drover/spec";
-import type { Generated, Kysely } from "kysely";
+import type { AttemptEvent, Decision, FailureWatch } from "@drover/core";
+import type { ErrorCode, Forecast, PauseCause, RunStatus } from "@drover/spec";
+import type { ColumnType, Generated, Kysely } from "kysely";
 
 export type Db = Kysely<Tables>;
 
@@ -31,6 +31,20 @@ interface BatchesTable extends Idempotent {
   id: string;
   plan_hash: string;
   total: number;
+  /** Whether every run has ended is told by the tallies. */
+  status: Generated<"Running" | "Paused" | "Cancelled">;
+  pause_cause: PauseCause | null;
+  priority: Generated<number>;
+  max_running: number | null;
+  sample: number | null;
+  /** Raised by each admission that must not overshoot, so that two workers cannot both fill the same room. */
+  turn: Generated<number>;
+  /** The runs of a cancelled batch are marked as far as this index. */
+  cancelled_below: Generated<number>;
+  failure_watch: ColumnType<FailureWatch | null, never, JsonText>;
+  forecast: ColumnType<Forecast | null, never, JsonText>;
+  /** How the items' file was laid out. */
+  columns: JsonText | null;
   created_at: Generated<Date>;
 }
 
@@ -54,6 +68,9 @@ interface RunsTable extends Idempotent {
   metadata: JsonText | null;
   output: JsonText | null;
   error: JsonText | null;
+  error_code: ErrorCode | null;
+  /** When another run took over this one's item. */
+  replaced_at: Date | null;
   created_at: Generated<Date>;
   /** For a `Running` run, the end of the back-off that it began last. */
   wake_at: Date | null;

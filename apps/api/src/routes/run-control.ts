@@ -1,4 +1,4 @@
-import { anyJson, approvalResponse, runReceipt } from "@drover/spec";
+import { anyJson, approvalResponse, REQUEST_BODIES, runReceipt } from "@drover/spec";
 import { z } from "zod";
 import { awaitRun } from "../waiting.ts";
 import { idParams, refusals, wait, type Routes } from "./common.ts";
@@ -13,8 +13,14 @@ export const runControlRoutes: Routes = (app, services, done) => {
 
   app.post(
     "/runs/:id/redrive",
-    { schema: { summary: "Go on with a failed or cancelled run from where it stopped", ...schema } },
-    ({ params }) => desk.redrive(params.id),
+    {
+      schema: {
+        summary: "Go on with a failed or cancelled run from where it stopped",
+        body: REQUEST_BODIES.resume,
+        ...schema,
+      },
+    },
+    ({ params, body }) => desk.redrive(params.id, body),
   );
 
   app.post(

@@ -1,7 +1,8 @@
 import { createModels, type Models } from "@drover/agents";
 import type { Plan } from "@drover/core";
-import { connectRedis, Coordinator, Signals, TaskQueue, type Redis, type TaskJob } from "@drover/queue";
+import { connectRedis, Coordinator, Limiter, Signals, TaskQueue, type Redis, type TaskJob } from "@drover/queue";
 import { connectPostgres, type Db } from "@drover/store";
+import { nanoid } from "nanoid";
 import { Recall } from "../scope/recall.ts";
 import type { Config, Env, Settings } from "../settings/index.ts";
 import { grouped } from "./group.ts";
@@ -21,6 +22,7 @@ export interface EngineOptions {
 
 /** What an API process and a worker process both stand on. */
 export interface Backend extends Pick<EngineOptions, "settings" | "config" | "log"> {
+  processId: string;
   db: Db;
   persist: Persist;
   store: GroupedStore;
@@ -31,6 +33,7 @@ export interface Backend extends Pick<EngineOptions, "settings" | "config" | "lo
   queue: TaskQueue;
   enqueue: (job: TaskJob) => Promise<void>;
   coordinator: Coordinator;
+  limiter: Limiter;
   signals: Signals;
   models: Models;
   close: () => Promise<void>;
@@ -73,6 +76,7 @@ export function openBackend(options: EngineOptions, patienceMs: number): Backend
     settings,
     config,
     log,
+    processId: nanoid(),
     db,
     persist,
     store,
@@ -83,6 +87,7 @@ export function openBackend(options: EngineOptions, patienceMs: number): Backend
     queue,
     enqueue: grouped((jobs: TaskJob[]) => queue.enqueue(jobs), { blamesAll: () => true }),
     coordinator: new Coordinator(redis),
+    limiter: new Limiter(redis),
     signals,
     models,
     async close() {

@@ -22,6 +22,9 @@ export function groupStore(db: store.Db, persist: Persist) {
     readRun: group(store.readRuns),
     readHead: group(store.readHeads),
     parkRun: group(store.parkRuns),
+    setAside: group(store.setRunsAside),
+    reserve: group(store.reserve),
+    settle: group(store.settle),
     checkJob: group(store.checkJobs),
     commit: group(store.commit, ({ attempt, change }) => {
       return (attempt?.outputBytes ?? 0) + (change?.kind === "complete" ? change.output.length : 0);

@@ -1,9 +1,10 @@
-import { buildContext, STUB_MODEL, stubReply, type Models } from "@drover/agents";
+import { buildContext, STUB_MODEL, stubReply } from "@drover/agents";
 import { priorOutputs, renderText, stubLabel, textOf, type Action } from "@drover/core";
 import { isJsonObject } from "@drover/spec";
+import type { Meter } from "../metering/meter.ts";
 import type { StepType } from "./step-type.ts";
 
-export function agentStep({ agent, model, prompt }: Extract<Action, { type: "agent" }>, models: Models): StepType {
+export function agentStep({ agent, model, prompt }: Extract<Action, { type: "agent" }>, meter: Meter): StepType {
   return {
     async resolve({ step, scope, note }) {
       const [environment, prior] = await Promise.all([
@@ -21,10 +22,11 @@ export function agentStep({ agent, model, prompt }: Extract<Action, { type: "age
       return buildContext(sources, note);
     },
 
-    async execute(given, { step, scope, idempotencyKey, abort, note }) {
+    async execute(given, call) {
+      const { step, scope, idempotencyKey, abort, note } = call;
       const context = textOf(given);
       if (model !== STUB_MODEL)
-        return models.call({ model, agent, context, idempotencyKey, signal: abort.signal, note });
+        return meter.call(call, { model, agent, context, idempotencyKey, signal: abort.signal, note });
       const { plan, node, before } = scope.viewpoint;
       const label = stubLabel(plan, node);
       return {

@@ -1,18 +1,32 @@
-import type { Failure, Note, PlannedStep, Usage } from "@drover/core";
+import type { Failure, Note, PlannedStep, Progress, Usage } from "@drover/core";
 import type { Json } from "@drover/spec";
+import type { Standing } from "@drover/store";
 import type { Scope } from "../scope/scope.ts";
 
 export type StepResult =
   | { kind: "output"; output: Json; usage?: Usage }
   | { kind: "failure"; failure: Failure; usage?: Usage };
 
+/** The step cannot be done yet, which is nobody's failure. Nothing is recorded, and no slot is held meanwhile. */
+export interface Deferred {
+  kind: "deferred";
+  /** Undefined leaves it to the run's lane. */
+  until: number | undefined;
+  /** Whether the wait is long enough for the run to leave Redis. */
+  leavesWindow: boolean;
+}
+
 export interface StepCall {
+  standing: Standing;
+  progress: Progress;
   step: PlannedStep;
   scope: Scope;
   runId: string;
   idempotencyKey: string;
   /** Read it only if it is used: making one costs more than a small step does. */
   abort: { readonly signal: AbortSignal };
+  /** Runs the part of the step that its timeout bounds. Waiting for a limit, a budget or a store is not that part. */
+  timed: <Result>(work: () => Promise<Result>) => Promise<Result>;
   note: Note;
 }
 
@@ -20,5 +34,5 @@ export interface StepCall {
 export interface StepType {
   /** Works out what the step is given. It has no effect on the world. */
   resolve(call: StepCall): Promise<Json>;
-  execute(given: Json, call: StepCall): Promise<StepResult>;
+  execute(given: Json, call: StepCall): Promise<StepResult | Deferred>;
 }

@@ -23,7 +23,7 @@ export function toolStep({ tool: name, args }: Extract<Action, { type: "tool" }>
         const summary = `The arguments do not fit the schema of the tool "${name}"`;
         return refusal("InvalidToolArguments", summary, `args${instancePath} ${message}`);
       }
-      return invoke(name, () => tool.handler(given, contextOf(call)), call);
+      return call.timed(() => invoke(name, () => tool.handler(given, contextOf(call)), call));
     },
   };
 }

@@ -1,7 +1,8 @@
 import { readBatchRequest, type BatchItem, type BatchReceipt } from "@drover/spec";
-import { findBatchByKey, insertBatch, type NewItem } from "@drover/store";
+import { findBatchByKey, insertBatch, type NewBatch, type NewItem } from "@drover/store";
 import { v7 as timeOrderedId } from "uuid";
 import { RUNS_PENDING, type Backend } from "../backend/backend.ts";
+import { checkPriced } from "./check-priced.ts";
 import type { PreparePlan } from "./prepare-plan.ts";
 import { accepted } from "./refusal.ts";
 import { checkSameRequest, idempotencyOf, type Submission, type Submitted } from "./submission.ts";
@@ -9,19 +10,35 @@ import { checkSameRequest, idempotencyOf, type Submission, type Submitted } from
 const PAGE_ITEMS = 5000;
 const PAGE_CHARS = 4 * 1024 * 1024;
 
-/** Resolves once the batch and all its runs are committed. */
 export async function submitBatch(
-  { db, persist, signals, settings }: Backend,
+  backend: Backend,
   prepare: PreparePlan,
   submission: Submission,
 ): Promise<Submitted<BatchReceipt>> {
   const { keyId, body } = submission;
-  const { source, execConfig, items } = accepted(readBatchRequest(body, settings.limits));
-  const { planHash, workflowVersion } = await prepare({ source, execConfig }, body);
-  const idempotency = idempotencyOf(submission);
+  const { source, execConfig, options, items } = accepted(readBatchRequest(body, backend.settings.limits));
+  const { plan, planHash, workflowVersion } = await prepare({ source, execConfig }, body);
+  await checkPriced(backend, plan, options.budget);
+  const batch = {
+    ...options,
+    keyId,
+    planHash,
+    workflowVersion,
+    total: items.length,
+    idempotency: idempotencyOf(submission),
+  };
+  return storeBatch(backend, batch, () => pagesOf(items));
+}
 
-  const batch = { id: timeOrderedId(), keyId, planHash, workflowVersion, total: items.length, idempotency };
-  const inserted = await persist(() => insertBatch(db, batch, pagesOf(items)));
+/** Resolves once the batch and all its runs are committed. `pages` is asked again if the transaction must be repeated. */
+export async function storeBatch(
+  { db, persist, signals }: Backend,
+  given: Omit<NewBatch, "id">,
+  pages: () => Iterable<NewItem[]> | AsyncIterable<NewItem[]>,
+): Promise<Submitted<BatchReceipt>> {
+  const batch = { ...given, id: timeOrderedId() };
+  const { keyId, idempotency } = batch;
+  const inserted = await persist(() => insertBatch(db, batch, pages()));
   const first = !inserted && idempotency && (await persist(() => findBatchByKey(db, keyId, idempotency.key)));
   if (first && first.id !== batch.id) {
     checkSameRequest(idempotency, first);

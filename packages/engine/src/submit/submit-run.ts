@@ -5,6 +5,7 @@ import { v7 as timeOrderedId } from "uuid";
 import { RUNS_PENDING, type Backend } from "../backend/backend.ts";
 import { launchRun } from "../upkeep/launch-run.ts";
 import { receiptOf } from "../views/run-summary.ts";
+import { checkPriced } from "./check-priced.ts";
 import type { PreparePlan } from "./prepare-plan.ts";
 import { accepted } from "./refusal.ts";
 import { checkSameRequest, idempotencyOf, type Submission, type Submitted } from "./submission.ts";
@@ -17,8 +18,9 @@ export async function submitRun(
 ): Promise<Submitted<RunReceipt>> {
   const { store, db, persist, redis, signals, settings } = backend;
   const { keyId, body } = submission;
-  const { source, execConfig, input, state, metadata } = accepted(readRunRequest(body, settings.limits));
+  const { source, execConfig, input, state, metadata, budget } = accepted(readRunRequest(body, settings.limits));
   const { plan, planHash, workflowVersion } = await prepare({ source, execConfig }, body);
+  await checkPriced(backend, plan, budget);
   const idempotency = idempotencyOf(submission);
 
   const runId = timeOrderedId();
@@ -31,6 +33,7 @@ export async function submitRun(
     state: JSON.stringify(state),
     metadata: metadata && JSON.stringify(metadata),
     idempotency,
+    budget,
     canLaunch: isConnected(redis),
   });
 

@@ -7,6 +7,9 @@ const MESSAGES: Record<HaltCause, string> = {
   shutdown: "The worker is shutting down",
 };
 
+/** A timer any longer overflows, and fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 /** Stops one attempt: tells its call to abort, and does not wait for a call that ignores this. */
 export class Halt {
   #controller: AbortController | undefined;
@@ -33,6 +36,14 @@ export class Halt {
       if (this.#cause) this.#stopWaiting(this.#cause);
       else work().then(resolve, reject);
     });
+  }
+
+  /** Halts the attempt if the work takes longer than this. */
+  within<Result>(limitMs: number, cause: HaltCause, work: () => Promise<Result>): Promise<Result> {
+    if (limitMs <= 0) this.halt(cause);
+    if (limitMs <= 0 || limitMs > LONGEST_TIMER_MS) return work();
+    const timer = setTimeout(() => this.halt(cause), limitMs);
+    return work().finally(() => clearTimeout(timer));
   }
 
   #abort(): void {

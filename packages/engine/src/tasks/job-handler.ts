@@ -1,6 +1,8 @@
 import { at, type Failure, type Plan } from "@drover/core";
 import { jobIdOf, type Delivery, type RunTicket, type TaskJob, type Verdict } from "@drover/queue";
+import type { Standing } from "@drover/store";
 import { joining } from "../backend/overlap.ts";
+import type { Deferred } from "../steps/step-type.ts";
 import { releaseRun } from "../upkeep/end-run.ts";
 import { attemptTask, type Executor } from "./attempt-task.ts";
 import { carryOut } from "./carry-out.ts";
@@ -60,21 +62,30 @@ export class JobHandler {
     const { job } = delivery;
     const key = keyOf(job);
     const standing = await executor.store.checkJob(key);
-    if (standing === "void") {
+    if (standing.kind === "void") {
       await executor.coordinator.forget(job.run);
       return DONE;
     }
 
     const plan = await executor.planOf(job.run.planHash);
-    const found = standing === "recorded" ? await executor.store.readAttempt(key) : undefined;
-    const result = found ? ({ kind: "row", attempt: found } as const) : await this.#attempt(delivery, plan, halt);
+    const found = standing.kind === "recorded" ? await executor.store.readAttempt(key) : undefined;
+    const result = found
+      ? ({ kind: "row", attempt: found } as const)
+      : await this.#attempt(delivery, plan, standing, halt);
     if (result.kind === "hand_back") return result;
+    if (result.kind === "deferred") return this.#defer(job.run, result);
     if (result.kind === "run_over") await releaseRun(executor, plan, job.run);
     else await carryOut(executor, plan, withDeadline(job.run, plan, result.attempt.startedAt), result.attempt);
     return DONE;
   }
 
-  async #attempt(delivery: Delivery, plan: Plan, halt: Halt): Promise<Recorded | Exclude<Verdict, { kind: "done" }>> {
+  async #attempt(
+    delivery: Delivery,
+    plan: Plan,
+    standing: Standing,
+    halt: Halt,
+  ): Promise<Recorded | Deferred | Exclude<Verdict, { kind: "done" }>> {
+    if (standing.kind === "held") return { kind: "deferred", until: undefined, leavesWindow: true };
     const executor = this.#executor;
     const { job, crashes, readySince } = delivery;
     const startedAt = Date.now();
@@ -85,11 +96,24 @@ export class JobHandler {
     const timed = { ...job, run: withDeadline(job.run, plan, startedAt) };
     const forfeit = crashes >= MAX_CRASHES ? CRASHED : undefined;
     const attempted = await this.#quarantine.admit(crashes, () => {
-      return attemptTask(executor, { job: timed, plan, halt, startedAt, forfeit });
+      return attemptTask(executor, { job: timed, plan, standing, halt, startedAt, forfeit });
     });
     if (attempted === "full") return handBack();
     if (attempted.kind === "attempted") return record(executor, plan, job.run.runId, attempted);
+    if (attempted.kind === "deferred") return attempted;
     return attempted.cause === "shutdown" ? { kind: "hand_back", delayMs: 0 } : { kind: "run_over" };
+  }
+
+  async #defer(
+    { runId, generation, deadline = Infinity }: RunTicket,
+    { until, leavesWindow }: Deferred,
+  ): Promise<Verdict> {
+    const { store, coordinator } = this.#executor;
+    const wakeAt = until && Math.ceil(Math.min(until, deadline));
+    if (!leavesWindow) return { kind: "hand_back", delayMs: Math.max(0, (wakeAt ?? 0) - Date.now()) };
+    await store.setAside({ runId, generation, wakeAt });
+    await coordinator.forget({ runId, generation });
+    return DONE;
   }
 
   #watch(job: TaskJob, halt: Halt): () => void {
@@ -98,7 +122,7 @@ export class JobHandler {
     const stopListening = signals.listen(job.run.runId, () => {
       if (looking) return;
       looking = true;
-      const look = store.checkJob(keyOf(job)).then((standing) => standing === "void" && halt.halt("run_over"));
+      const look = store.checkJob(keyOf(job)).then((standing) => standing.kind === "void" && halt.halt("run_over"));
       void Promise.allSettled([look]).then(() => (looking = false));
     });
     this.#halts.add(halt);

@@ -2,11 +2,8 @@ import { previousOf, stored, type Failure, type Usage } from "@drover/core";
 import type { TaskJob } from "@drover/queue";
 import type { Json } from "@drover/spec";
 import { simulate } from "../steps/simulate.ts";
-import type { StepCall, StepResult, StepType } from "../steps/step-type.ts";
+import type { Deferred, StepCall, StepResult, StepType } from "../steps/step-type.ts";
 import type { Halt, HaltCause } from "./halt.ts";
-
-/** A timer any longer overflows, and fires at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export type Outcome =
   | StepResult
@@ -25,7 +22,12 @@ export interface Dropped {
 }
 
 /** Does what the job asks: runs the step, or acts on what became of its approval. */
-export async function perform(type: StepType, job: TaskJob, call: StepCall, halt: Halt): Promise<Outcome | Dropped> {
+export async function perform(
+  type: StepType,
+  job: TaskJob,
+  call: StepCall,
+  halt: Halt,
+): Promise<Outcome | Dropped | Deferred> {
   const { step, scope } = call;
   const { approval, attempt } = job.progress;
   const { node, before } = scope.viewpoint;
@@ -53,14 +55,10 @@ async function inTime(
   { run: { deadline = Infinity } }: TaskJob,
   { step, scope, note }: StepCall,
   halt: Halt,
-  execute: () => Promise<StepResult>,
-): Promise<Outcome | Dropped> {
+  execute: () => Promise<StepResult | Deferred>,
+): Promise<Outcome | Dropped | Deferred> {
   const startedAt = Date.now();
-  const leftMs = deadline - startedAt;
-  if (leftMs <= 0) halt.halt("workflow_timeout");
-  const cause = leftMs <= step.timeoutMs ? "workflow_timeout" : "step_timeout";
-  const timer = setTimeout(() => halt.halt(cause), Math.max(0, Math.min(leftMs, step.timeoutMs, LONGEST_TIMER_MS)));
-  const result = await halt.race(execute).finally(() => clearTimeout(timer));
+  const result = await halt.within(deadline - startedAt, "workflow_timeout", () => halt.race(execute));
   if (result.kind !== "halted") return result;
   if (result.cause === "run_over" || result.cause === "shutdown") return { kind: "dropped", cause: result.cause };
 

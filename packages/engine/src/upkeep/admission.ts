@@ -2,6 +2,7 @@ import { shareWindow } from "@drover/core";
 import { isConnected } from "@drover/queue";
 import { admitRuns, readLanes, type RunHead } from "@drover/store";
 import { RUNS_PENDING, type Backend } from "../backend/backend.ts";
+import { assessLane } from "./assess-lane.ts";
 import { Duty } from "./duty.ts";
 import { launchRun } from "./launch-run.ts";
 import { resumeRun } from "./resume-run.ts";
@@ -23,16 +24,27 @@ export interface Admission {
 export function startAdmission(backend: Backend): Admission {
   const { db, persist, redis, signals, settings, log } = backend;
   const ownPart = RUNS_PER_SLOT * settings.concurrency;
-  let hasBacklog = false;
+  let topUpAfterJobs = Infinity;
   let jobsDone = 0;
 
   const duty = new Duty("Admission", log, async () => {
     jobsDone = 0;
     if (!isConnected(redis)) return;
-    const { lanes, capacity } = await persist(() => readLanes(db));
+    const { lanes: rows, capacity } = await persist(() => readLanes(db));
+    const lanes = await Promise.all(rows.map((row) => assessLane(backend, row, capacity)));
+    const turns = new Map(lanes.map(({ id, turn }) => [id, turn]));
     const grants = shareWindow(lanes, Math.max(RUNS_PER_SLOT * capacity, ownPart), ownPart);
-    const admitted = grants.length === 0 ? [] : await persist(() => admitRuns(db, grants));
-    hasBacklog = lanes.reduce((total, { pending }) => total + pending, 0) > admitted.length;
+    const guarded = grants.map((grant) => ({ ...grant, turn: turns.get(grant.lane) }));
+    const admitted = grants.length === 0 ? [] : await persist(() => admitRuns(db, guarded));
+
+    // A lane with a cap of its own runs dry sooner than the window does, and this worker sees only its part of that.
+    const ownShare = settings.concurrency / Math.max(capacity, settings.concurrency);
+    topUpAfterJobs = lanes
+      .filter(({ pending, isStopped }) => pending > 0 && !isStopped)
+      .reduce(
+        (jobs, { reviewAfterRuns }) => Math.min(jobs, reviewAfterRuns * ownShare, settings.concurrency / 2),
+        Infinity,
+      );
     await Promise.all(admitted.map((head) => start(backend, head)));
   });
   const stopListening = signals.listen(RUNS_PENDING, duty.request);
@@ -40,7 +52,7 @@ export function startAdmission(backend: Backend): Admission {
   return {
     request: duty.request,
     noteJobDone() {
-      if (hasBacklog && ++jobsDone >= settings.concurrency / 2) duty.request();
+      if (++jobsDone >= topUpAfterJobs) duty.request();
     },
     stop() {
       stopListening();

@@ -1,5 +1,4 @@
 import { announceWorker, retireWorkers, wakeDueRuns } from "@drover/store";
-import { nanoid } from "nanoid";
 import { pollMs, RUNS_PENDING, type Backend } from "../backend/backend.ts";
 import { Duty } from "./duty.ts";
 
@@ -7,8 +6,7 @@ const WOKEN_AT_ONCE = 5000;
 
 /** Keeps this worker counted in the fleet's capacity, and wakes parked runs whose time has come. */
 export async function startHeartbeat(backend: Backend): Promise<{ stop: () => Promise<void> }> {
-  const { db, persist, signals, settings, log } = backend;
-  const id = nanoid();
+  const { db, persist, signals, settings, log, processId: id } = backend;
   const announce = () => persist(() => announceWorker(db, id, settings.concurrency, settings.leaseMs));
 
   const duty = new Duty("The heartbeat", log, async () => {

@@ -1,6 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isConnected, takeTurn } from "@drover/queue";
-import { foldTallies, readAdmitted, retireWorkers, type RunHead } from "@drover/store";
+import {
+  cancelNextPage,
+  foldTallies,
+  presumeLostCallsSpent,
+  readAdmitted,
+  retireWorkers,
+  type RunHead,
+} from "@drover/store";
 import type { Backend } from "../backend/backend.ts";
 import { Duty } from "./duty.ts";
 import { resumeRun } from "./resume-run.ts";
@@ -14,9 +21,14 @@ const RESUMED_AT_ONCE = 200;
 export function startSweeper(backend: Backend): { stop: () => Promise<void> } {
   const { db, persist, redis, settings, log } = backend;
 
+  const cancelling: Duty = new Duty("Cancelling a batch", log, async () => {
+    if (await persist(() => cancelNextPage(db))) cancelling.request();
+  });
+
   const duty = new Duty("The sweep", log, async () => {
     if (!isConnected(redis) || !(await takeTurn(redis, "sweep", 0.9 * settings.sweepMs))) return;
-    await persist(() => Promise.all([foldTallies(db), retireWorkers(db)]));
+    await persist(() => Promise.all([foldTallies(db), retireWorkers(db), presumeLostCallsSpent(db)]));
+    cancelling.request();
     const suspects = await lackingJobs(backend, await persist(() => readAdmitted(db)));
     if (suspects.length === 0) return;
 
@@ -38,9 +50,9 @@ export function startSweeper(backend: Backend): { stop: () => Promise<void> } {
   const timer = setInterval(duty.request, settings.sweepMs);
   duty.request();
   return {
-    stop() {
+    async stop() {
       clearInterval(timer);
-      return duty.stop();
+      await Promise.all([duty.stop(), cancelling.stop()]);
     },
   };
 }

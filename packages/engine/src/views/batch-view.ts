@@ -1,81 +1,74 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { textOf } from "@drover/core";
-import { DroverError, parseStored, type BatchResponse, type BatchResult, type RunError } from "@drover/spec";
-import { readBatch, readResults, readTally, type Tally } from "@drover/store";
+import type { Usage } from "@drover/core";
+import { DroverError, type BatchResponse } from "@drover/spec";
+import { readBatch, readBudget, readTally, type Tally } from "@drover/store";
 import { validate as isId } from "uuid";
 import type { Backend } from "../backend/backend.ts";
-import { runTimestamp } from "./run-summary.ts";
+import { explainBatch } from "./batch-reasons.ts";
+import { runTimestamp, usageResponseOf } from "./run-summary.ts";
 import type { Wait } from "./run-view.ts";
 
 const WAIT_POLL_MS = 50;
 
-async function requireBatch({ db, persist }: Backend, batchId: string) {
+export async function requireBatch({ db, persist }: Backend, batchId: string) {
   const batch = isId(batchId) ? await persist(() => readBatch(db, batchId)) : undefined;
   if (!batch) throw new DroverError("BatchNotFound", `There is no batch ${batchId}.`);
   return batch;
 }
 
-export async function viewBatch(
-  backend: Backend,
-  batchId: string,
-  { waitMs, isCalledOff }: Wait,
-): Promise<BatchResponse> {
-  const { total, createdAt, workflowName, simulated } = await requireBatch(backend, batchId);
-  const giveUpAt = Date.now() + waitMs;
+/** It reads counters, never runs, so it takes as long for a million items as for ten. */
+export async function viewBatch(backend: Backend, batchId: string, wait?: Wait): Promise<BatchResponse> {
+  const { db, persist } = backend;
+  const giveUpAt = Date.now() + (wait?.waitMs ?? 0);
   for (;;) {
-    const { counts, usage } = figuresOf(await backend.persist(() => readTally(backend.db, batchId)));
-    const hasEnded = counts.completed + counts.failed + counts.cancelled === total;
-    if (hasEnded || isCalledOff() || Date.now() >= giveUpAt) {
-      return {
-        batch_id: batchId,
-        workflow_name: workflowName,
-        status: hasEnded ? "Completed" : "Running",
-        total,
-        counts,
-        usage,
-        created_at: runTimestamp(createdAt),
-        simulated: simulated || undefined,
-      };
+    const batch = await requireBatch(backend, batchId);
+    const tally = await persist(() => readTally(db, batchId));
+    const counts = countsOf(tally, batch.status === "Cancelled");
+    const isOver = counts.completed + counts.failed + counts.cancelled === batch.total;
+    const status = isOver && batch.status !== "Cancelled" ? "Completed" : batch.status;
+    if (status === "Running" && Date.now() < giveUpAt && !wait?.isCalledOff()) {
+      await sleep(WAIT_POLL_MS);
+      continue;
     }
-    await sleep(WAIT_POLL_MS);
+
+    const view: BatchResponse = {
+      batch_id: batchId,
+      workflow_name: batch.workflowName,
+      status,
+      total: batch.total,
+      counts,
+      usage: usageResponseOf(usageOf(tally)),
+      budget: await persist(() => readBudget(db, batchId)),
+      priority: batch.priority,
+      concurrency: batch.maxRunning ?? undefined,
+      sample: batch.sample ?? undefined,
+      forecast: batch.forecast ?? undefined,
+      pause_cause: (status === "Paused" && batch.pauseCause) || undefined,
+      created_at: runTimestamp(batch.createdAt),
+      simulated: batch.simulated || undefined,
+    };
+    return { ...view, ...(await explainBatch(backend, view, batch.capacity)) };
   }
 }
 
-function figuresOf(tally: Tally): Pick<BatchResponse, "counts" | "usage"> {
-  const of = (measure: keyof Tally) => tally[measure] ?? 0;
+/** The runs of a cancelled batch are as good as cancelled before they are marked so. */
+function countsOf(tally: Tally, isCancelled: boolean): BatchResponse["counts"] {
+  const { Pending = 0, Running = 0, Retrying = 0, Interrupted = 0, Completed = 0, Failed = 0, Cancelled = 0 } = tally;
+  const ended = { completed: Completed, failed: Failed, cancelled: Cancelled };
+  if (!isCancelled) return { pending: Pending, running: Running + Retrying, interrupted: Interrupted, ...ended };
   return {
-    counts: {
-      pending: of("Pending"),
-      running: of("Running") + of("Retrying"),
-      interrupted: of("Interrupted"),
-      completed: of("Completed"),
-      failed: of("Failed"),
-      cancelled: of("Cancelled"),
-    },
-    usage: {
-      prompt_tokens: of("prompt_tokens"),
-      completion_tokens: of("completion_tokens"),
-      cost_usd: of("unpriced_calls") > 0 ? null : of("cost_usd"),
-    },
+    pending: 0,
+    running: 0,
+    interrupted: 0,
+    ...ended,
+    cancelled: Cancelled + Pending + Running + Retrying + Interrupted,
   };
 }
 
-/** Every item's result as it stands, in input order, a page at a time. An unknown batch is refused before the first. */
-export async function batchResults(backend: Backend, batchId: string): Promise<AsyncIterable<BatchResult[]>> {
-  const { total } = await requireBatch(backend, batchId);
-  async function* pages() {
-    for (let from = 0; from < total;) {
-      const start = from;
-      const items = await backend.persist(() => readResults(backend.db, batchId, start));
-      yield items.map(({ index, itemId, runId, status, output, error }) => ({
-        id: itemId ?? String(index + 1),
-        run_id: runId,
-        status,
-        output: output === null ? null : textOf(parseStored(output)),
-        error: error === null ? null : parseStored<RunError>(error),
-      }));
-      from = (items.at(-1)?.index ?? total) + 1;
-    }
-  }
-  return pages();
+export function usageOf({ prompt_tokens = 0, completion_tokens = 0, cost_usd = 0, unpriced_calls = 0 }: Tally): Usage {
+  return {
+    promptTokens: prompt_tokens,
+    completionTokens: completion_tokens,
+    costUsd: unpriced_calls > 0 ? null : cost_usd,
+  };
 }

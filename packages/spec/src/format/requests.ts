@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { isJsonObject } from "../json.ts";
+import { batchOptionFields, budgetSchema } from "./batch-options.ts";
 import { execConfigSchema } from "./exec-config.ts";
 import { atLeastOneOf, atMostOneOf, fields, keyRule, section } from "./section.ts";
-import { columnText, guarded, json, jsonObject, nonBlank, refused } from "./values.ts";
+import { columnText, guarded, json, jsonObject, listOf, nonBlank, refused } from "./values.ts";
 import { workflowNameSchema } from "./workflow.ts";
 
 const workflowRefSchema = section(fields({ name: workflowNameSchema, version: columnText(256).default("*") }));
@@ -18,13 +19,12 @@ export const submissionFields = {
   workflow_ref: workflowRefSchema.optional(),
   exec_config: execConfigSchema.optional(),
   flow: unsupported("flow"),
-  budget: unsupported("budget"),
-  sample: unsupported("sample"),
   webhook_url: unsupported("webhook_url"),
 };
 
 export const runFields = {
   ...submissionFields,
+  budget: budgetSchema.optional(),
   input: nonBlank,
   state: jsonObject.optional(),
   metadata: jsonObject.optional(),
@@ -62,6 +62,7 @@ export const runRequestSchema = section(fields(runFields).check(...namesOneWorkf
 export const batchRequestSchema = section(
   fields({
     ...submissionFields,
+    ...batchOptionFields,
     items: guarded(
       (items): items is unknown[] => Array.isArray(items) && items.length > 0,
       'Expected a list of at least one item, such as [{"input": "..."}].',
@@ -79,6 +80,28 @@ export const batchItemSchema = section(
     input: nonBlank,
     state: jsonObject.optional(),
   }),
+);
+
+export const resumeRequestSchema = section(fields({ budget: budgetSchema.optional() }));
+
+const correctionSchema = section(
+  fields({ id: z.union([columnText(512), numericId]), input: nonBlank.optional(), state: jsonObject.optional() }),
+);
+
+export const redriveFields = {
+  ...submissionFields,
+  error_code: columnText(256).optional().describe("Only the items that failed with this code"),
+  items: listOf(correctionSchema).optional().describe("Only these items, afresh. What is left out stays as it was"),
+};
+
+const configNeedsWorkflow = keyRule(({ workflow, workflow_ref, exec_config, agents }) => {
+  if ((workflow ?? workflow_ref) !== undefined || (exec_config ?? agents) === undefined) return undefined;
+  const key = exec_config === undefined ? "agents" : "exec_config";
+  return { path: [key], message: `"${key}" goes with a workflow. Add "workflow" or "workflow_ref", or remove it.` };
+});
+
+export const redriveRequestSchema = section(
+  fields(redriveFields).check(atMostOneOf("workflow", "workflow_ref"), referenceBringsNoAgents, configNeedsWorkflow),
 );
 
 export const publishRequestSchema = section(

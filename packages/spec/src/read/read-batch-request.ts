@@ -3,6 +3,7 @@ import { checkValueSize, sizeInBytes } from "../checks/check-sizes.ts";
 import { repeatedNames } from "../checks/names.ts";
 import type { Name } from "../checks/outline.ts";
 import type { Problem } from "../errors.ts";
+import type { BatchOptions } from "../format/batch-options.ts";
 import type { ExecConfig } from "../format/exec-config.ts";
 import { batchItemSchema, batchRequestSchema } from "../format/requests.ts";
 import { isJsonObject, type JsonObject } from "../json.ts";
@@ -24,6 +25,7 @@ export interface BatchRequest {
   source: WorkflowSource;
   /** Its `initial_state` has been moved into the items. */
   execConfig: ExecConfig;
+  options: BatchOptions;
   items: BatchItem[];
 }
 
@@ -51,7 +53,12 @@ export function readBatchRequest(body: unknown, limits: Limits): Checked<BatchRe
     if (request.value === undefined || source === undefined || problems.length > 0) return { ok: false, problems };
 
     const { initial_state: _, ...execConfig } = request.value.exec_config ?? {};
-    return { ok: true, value: { source, execConfig, items }, notes: [] };
+    const { budget, sample, priority, concurrency } = request.value;
+    return {
+      ok: true,
+      value: { source, execConfig, options: { budget, sample, priority, concurrency }, items },
+      notes: [],
+    };
   });
 }
 
@@ -87,7 +94,7 @@ function withState(input: string, shared: JsonObject | undefined, own: JsonObjec
   };
 }
 
-function* idsOf(items: Place[]): Iterable<Name> {
+export function* idsOf(items: Place[]): Iterable<Name> {
   for (const item of items) {
     const { value, path } = child(item, "id");
     yield textAt({ value: typeof value === "number" ? String(value) : value, path });

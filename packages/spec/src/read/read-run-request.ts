@@ -2,6 +2,7 @@ import { firstProblems, type Checked } from "../checked.ts";
 import { checkValueSize } from "../checks/check-sizes.ts";
 import { checkWrittenStubKeys } from "../checks/check-stubs.ts";
 import type { Problem } from "../errors.ts";
+import type { Budget } from "../format/batch-options.ts";
 import type { ExecConfig } from "../format/exec-config.ts";
 import { runRequestSchema } from "../format/requests.ts";
 import type { StepIdentity } from "../format/steps/common.ts";
@@ -19,6 +20,7 @@ export interface RunRequest {
   /** Its `initial_state` has been moved to `state`. */
   execConfig: ExecConfig;
   metadata?: JsonObject;
+  budget?: Budget;
 }
 
 export function readRunRequest(body: unknown, limits: Limits): Checked<RunRequest> {
@@ -29,8 +31,15 @@ export function readRunRequest(body: unknown, limits: Limits): Checked<RunReques
     const source = sourceOf(inline.value, request.value?.workflow_ref);
     if (request.value === undefined || source === undefined || problems.length > 0) return { ok: false, problems };
 
-    const { input, state, metadata, exec_config: { initial_state, ...execConfig } = {} } = request.value;
-    const value = { source, input, state: state ?? initial_state ?? {}, execConfig, ...(metadata && { metadata }) };
+    const { input, state, metadata, budget, exec_config: { initial_state, ...execConfig } = {} } = request.value;
+    const value = {
+      source,
+      input,
+      state: state ?? initial_state ?? {},
+      execConfig,
+      ...(metadata && { metadata }),
+      ...(budget && { budget }),
+    };
     return { ok: true, value, notes: [] };
   });
 }

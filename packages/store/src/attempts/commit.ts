@@ -56,6 +56,7 @@ const CHANGES: Columns<Placed<"change">> = {
   ending: ["text", ({ change }) => ENDINGS[change.kind]],
   output: ["text", ({ change }) => (change.kind === "complete" ? change.output : null)],
   error: ["text", ({ change }) => (change.kind === "fail" ? JSON.stringify(change.error) : null)],
+  error_code: ["text", ({ change }) => (change.kind === "fail" ? change.error.code : null)],
   wake_ms: ["float8", ({ change }) => (change.kind === "back_off" ? change.until : null)],
 };
 
@@ -98,6 +99,7 @@ export async function commit(db: Db, entries: readonly Commit[]): Promise<boolea
         ended_at = case when change.ending is not null then now() end,
         output = change.output,
         error = change.error,
+        error_code = change.error_code,
         wake_at = coalesce(${fromEpochMs("change.wake_ms")}, wake_at)
       from (
         select distinct on (run_id, generation) * from ${unnest("given_change", changes, CHANGES)}

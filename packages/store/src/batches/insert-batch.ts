@@ -1,14 +1,17 @@
+import type { BatchOptions } from "@drover/spec";
 import { sql } from "kysely";
+import { setBudget } from "../budgets/budgets.ts";
 import type { Idempotency } from "../runs/insert-runs.ts";
 import type { Db, JsonText } from "../tables.ts";
 import { unnest } from "../unnest.ts";
 
-export interface NewBatch {
+export interface NewBatch extends BatchOptions {
   id: string;
   keyId: string;
   planHash: string;
   workflowVersion: string | undefined;
   total: number;
+  columns?: JsonText;
   idempotency: Idempotency | undefined;
 }
 
@@ -20,7 +23,11 @@ export interface NewItem {
 }
 
 /** Stores a batch and all its runs, or nothing. False if its idempotency key is taken. */
-export function insertBatch(db: Db, batch: NewBatch, pages: Iterable<readonly NewItem[]>): Promise<boolean> {
+export function insertBatch(
+  db: Db,
+  batch: NewBatch,
+  pages: Iterable<readonly NewItem[]> | AsyncIterable<readonly NewItem[]>,
+): Promise<boolean> {
   return db.transaction().execute(async (transaction) => {
     const inserted = await transaction
       .insertInto("batches")
@@ -29,6 +36,10 @@ export function insertBatch(db: Db, batch: NewBatch, pages: Iterable<readonly Ne
         key_id: batch.keyId,
         plan_hash: batch.planHash,
         total: batch.total,
+        columns: batch.columns,
+        priority: batch.priority,
+        max_running: batch.concurrency,
+        sample: batch.sample,
         idempotency_key: batch.idempotency?.key,
         request_hash: batch.idempotency?.requestHash,
       })
@@ -36,9 +47,10 @@ export function insertBatch(db: Db, batch: NewBatch, pages: Iterable<readonly Ne
       .returning("id")
       .executeTakeFirst();
     if (!inserted) return false;
+    if (batch.budget) await setBudget(transaction, batch.id, batch.budget);
 
     let stored = 0;
-    for (const items of pages) {
+    for await (const items of pages) {
       await insertItems(transaction, batch, items, stored);
       stored += items.length;
     }

@@ -1,3 +1,4 @@
+import { FLEET_CAPACITY } from "../lanes/workers.ts";
 import type { Db } from "../tables.ts";
 
 export function readBatch(db: Db, id: string) {
@@ -5,6 +6,8 @@ export function readBatch(db: Db, id: string) {
     .selectFrom("batches")
     .innerJoin("plans", "plans.hash", "batches.plan_hash")
     .select(["id", "total", "created_at as createdAt", "workflow_name as workflowName", "simulated"])
+    .select(["plan_hash as planHash", "status", "pause_cause as pauseCause", "forecast", "columns"])
+    .select(["priority", "max_running as maxRunning", "sample", FLEET_CAPACITY.as("capacity")])
     .where("id", "=", id)
     .executeTakeFirst();
 }

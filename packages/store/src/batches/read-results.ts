@@ -22,7 +22,8 @@ export async function readResults(db: Db, batchId: string, from: number): Promis
       select
         item_index as index, item_id as "itemId", id as "runId", ${SHOWN_STATUS} as status, output, error,
         sum(octet_length(output)) over (order by item_index rows between unbounded preceding and 1 preceding) as bytes
-      from runs where batch_id = ${batchId} and item_index >= ${from} and item_index < ${from + PAGE_ITEMS}
+      from runs
+      where batch_id = ${batchId} and replaced_at is null and item_index >= ${from} and item_index < ${from + PAGE_ITEMS}
     ) as page
     where coalesce(bytes, 0) < ${PAGE_BYTES} order by index
   `.execute(db);

@@ -1,18 +1,32 @@
-import type { Lane } from "@drover/core";
+import type { BatchStanding, Lane } from "@drover/core";
 import { sql } from "kysely";
 import type { Db } from "../tables.ts";
 import { FLEET_CAPACITY } from "./workers.ts";
 
+export type LaneRow = Pick<Lane, "id" | "pending" | "running" | "retrying"> & {
+  batch: (BatchStanding & { turn: number; planHash: string }) | null;
+};
+
 /** The lanes that have runs waiting or admitted, shuffled so that ties favour none, and the fleet's capacity. */
-export async function readLanes(db: Db): Promise<{ lanes: Lane[]; capacity: number }> {
+export async function readLanes(db: Db): Promise<{ lanes: LaneRow[]; capacity: number }> {
   const count = (measure: string) =>
     sql`coalesce(sum(amount) filter (where measure = ${sql.lit(measure)}), 0)::integer`;
-  const { rows } = await sql<Lane & { capacity: number }>`
-    select
-      lane as id, ${count("Pending")} as pending, ${count("Running")} as running, ${count("Retrying")} as retrying,
-      (select true from batches where id = lane) is not null as "isBatch", ${FLEET_CAPACITY} as capacity
-    from lane_tallies where measure in ('Pending', 'Running', 'Retrying')
-    group by lane order by random()
+  const { rows } = await sql<LaneRow & { capacity: number }>`
+    select lanes.*, ${FLEET_CAPACITY} as capacity, (
+      select json_build_object(
+        'status', status, 'total', total, 'priority', priority, 'maxRunning', max_running, 'sample', sample,
+        'watch', failure_watch, 'turn', turn, 'planHash', plan_hash, 'completed', completed, 'failed', failed
+      )
+      from batches, lateral (
+        select ${count("Completed")} as completed, ${count("Failed")} as failed from lane_tallies where lane = lanes.id
+      ) as ended
+      where id = lanes.id
+    ) as batch
+    from (
+      select lane as id, ${count("Pending")} as pending, ${count("Running")} as running, ${count("Retrying")} as retrying
+      from lane_tallies where measure in ('Pending', 'Running', 'Retrying') group by lane
+    ) as lanes
+    order by random()
   `.execute(db);
   return { lanes: rows, capacity: rows[0]?.capacity ?? 0 };
 }

@@ -1,4 +1,4 @@
-import type { RunStatus } from "@drover/spec";
+import type { Budget, RunStatus } from "@drover/spec";
 import { sql } from "kysely";
 import { FLEET_CAPACITY } from "../lanes/workers.ts";
 import type { Db, JsonText } from "../tables.ts";
@@ -18,6 +18,7 @@ export interface NewRun {
   state: JsonText;
   metadata: JsonText | undefined;
   idempotency: Idempotency | undefined;
+  budget?: Budget;
   /** Whether the caller can enqueue the run itself, should it be admitted at once. */
   canLaunch: boolean;
 }
@@ -39,31 +40,42 @@ export async function insertRuns(db: Db, runs: readonly NewRun[]): Promise<(RunS
     metadata: ["text", (run) => run.metadata],
     idempotency_key: ["text", (run) => run.idempotency?.key],
     request_hash: ["text", (run) => run.idempotency?.requestHash],
+    max_cost_usd: ["float8", (run) => run.budget?.max_cost_usd],
+    max_tokens: ["float8", (run) => run.budget?.max_tokens],
     can_launch: ["boolean", (run) => run.canLaunch],
   });
   const { rows } = await sql<{ id: string; status: RunStatus }>`
-    with lanes as (
+    with given as (select * from ${given}),
+    lanes as (
       select lane, sum(amount) as unfinished, sum(amount) filter (where measure = 'Pending') > 0 as backed_up
       from lane_tallies
       where lane = any(${[...new Set(runs.map(({ keyId }) => keyId))]}::uuid[]) and measure in ('Pending', 'Running')
       group by lane
+    ),
+    stored as (
+      insert into runs (
+        id, key_id, lane, status, admissions, plan_hash, workflow_version, input, state, metadata,
+        idempotency_key, request_hash
+      )
+      select
+        id, key_id, key_id, case when admitted then 'Running' else 'Pending' end, admitted::integer, plan_hash,
+        workflow_version, input, state, metadata, idempotency_key, request_hash
+      from (
+        select *, can_launch and backed_up is not true and
+          coalesce(unfinished, 0) + row_number() over (partition by key_id order by place)
+            <= ceil(${FLEET_CAPACITY} / 2.0) as admitted
+        from given left join lanes on lane = key_id
+      ) as placed
+      order by key_id, idempotency_key, place
+      on conflict do nothing
+      returning id, status
+    ),
+    capped as (
+      insert into budgets (id, max_cost_usd, max_tokens)
+      select id, max_cost_usd, max_tokens from given
+      where coalesce(max_cost_usd, max_tokens) is not null and id in (select id from stored)
     )
-    insert into runs (
-      id, key_id, lane, status, admissions, plan_hash, workflow_version, input, state, metadata,
-      idempotency_key, request_hash
-    )
-    select
-      id, key_id, key_id, case when admitted then 'Running' else 'Pending' end, admitted::integer, plan_hash,
-      workflow_version, input, state, metadata, idempotency_key, request_hash
-    from (
-      select *, can_launch and backed_up is not true and
-        coalesce(unfinished, 0) + row_number() over (partition by key_id order by place)
-          <= ceil(${FLEET_CAPACITY} / 2.0) as admitted
-      from ${given} left join lanes on lane = key_id
-    ) as placed
-    order by key_id, idempotency_key, place
-    on conflict do nothing
-    returning id, status
+    select id, status from stored
   `.execute(db);
   const statuses = new Map(rows.map(({ id, status }) => [id, status]));
   return runs.map(({ id }) => statuses.get(id));

@@ -12,6 +12,7 @@ export interface Run {
   workflowVersion: string | undefined;
   simulated: boolean;
   batchId: string | undefined;
+  isReplaced: boolean;
   metadata: JsonObject | undefined;
   error: RunError | undefined;
   usage: Usage;
@@ -57,7 +58,15 @@ function selectRuns(db: Db) {
     .selectFrom("runs")
     .innerJoin("plans", "plans.hash", "runs.plan_hash")
     .select(["id", "generation", "plan_hash", "workflow_name", "workflow_version", "simulated", "batch_id"])
-    .select(["metadata", "error", "created_at", "ended_at", SHOWN_STATUS.as("status"), USAGE.as("usage")]);
+    .select([
+      "metadata",
+      "error",
+      "replaced_at",
+      "created_at",
+      "ended_at",
+      SHOWN_STATUS.as("status"),
+      USAGE.as("usage"),
+    ]);
 }
 
 type RunRow = Awaited<ReturnType<ReturnType<typeof selectRuns>["executeTakeFirstOrThrow"]>>;
@@ -80,8 +89,8 @@ export async function listRuns(db: Db, { status, workflowName, batchId, before, 
     query = query.orderBy("id", "desc");
     if (before !== undefined) query = query.where("id", "<", before);
   } else {
-    // A batch's ids rise with its items, so this is the same order, along the index that the filter uses.
-    query = query.where("batch_id", "=", batchId).orderBy("item_index", "desc");
+    // The runs that stand for its items, last item first, along the index that the filter uses.
+    query = query.where("batch_id", "=", batchId).where("replaced_at", "is", null).orderBy("item_index", "desc");
     const cursor = db.selectFrom("runs").select("item_index");
     if (before !== undefined) query = query.where("item_index", "<", cursor.where("id", "=", before));
   }
@@ -107,6 +116,7 @@ function toRun(row: RunRow): Run {
     workflowVersion: row.workflow_version ?? undefined,
     simulated: row.simulated,
     batchId: row.batch_id ?? undefined,
+    isReplaced: row.replaced_at !== null,
     metadata: row.metadata === null ? undefined : parseStored<JsonObject>(row.metadata),
     error: row.error === null ? undefined : parseStored<RunError>(row.error),
     usage: row.usage,
