@@ -2,7 +2,8 @@ import { execSync } from "node:child_process";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { createSandbox, ROOT } from "./sandbox.ts";
+import { ROOT } from "../support/drover-process.ts";
+import { createSandbox } from "./sandbox.ts";
 
 const box = createSandbox();
 let dev;
