@@ -20,4 +20,4 @@ export * from "./plan/reads.ts";
 export * from "./routing/route.ts";
 export * from "./routing/stub-label.ts";
 export * from "./usage.ts";
-export { textOf } from "./values.ts";
+export { parseReply, textOf } from "./values.ts";

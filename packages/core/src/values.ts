@@ -41,7 +41,8 @@ export function selectFrom(output: Json, path: Path): Json | undefined {
   return selected === undefined ? output : selected;
 }
 
-function parseReply(reply: string): Json | undefined {
+/** Undefined unless the reply is JSON, bare or in a code fence. */
+export function parseReply(reply: string): Json | undefined {
   const unfenced = reply.trim().replace(/^```(?:json)?|```$/gi, "");
   try {
     return parseStored(unfenced);

@@ -25,6 +25,7 @@ export { readBatchRequest, type BatchItem, type BatchRequest } from "./read/read
 export * from "./read/read-control-requests.ts";
 export { readPublishRequest, type PublishRequest } from "./read/read-publish-request.ts";
 export { readRunRequest, type RunRequest } from "./read/read-run-request.ts";
+export { readUploadRequest } from "./read/read-upload-request.ts";
 export { readWorkflowFile, type WorkflowFile } from "./read/read-workflow-file.ts";
 export type { WorkflowSource } from "./read/source.ts";
 export * from "./responses/index.ts";
@@ -32,3 +33,4 @@ export { sortedJson } from "./sorted-json.ts";
 export { standbySteps } from "./standby.ts";
 export { parsePath } from "./state-path.ts";
 export { isStorableText } from "./text.ts";
+export { quote, quoteAll } from "./wording.ts";

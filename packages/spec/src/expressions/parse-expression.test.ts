@@ -66,5 +66,14 @@ test.each([
   ["steps.valueOf().a", ["steps"], "all"],
 ])("%s says what it reads", (text, variables, steps) => {
   const { reads } = parseExpression(text);
-  expect(reads).toEqual({ variables: new Set(variables), steps: steps === "all" ? steps : new Set(steps) });
+  expect(reads.variables).toEqual(new Set(variables));
+  expect(reads.steps).toEqual(steps === "all" ? steps : new Set(steps));
+});
+
+test.each([
+  ["state.text.trim() + state?.['Ticket no']", ["text", "Ticket no"]],
+  ["state[state.pick] + Object.keys(state)", ["pick"]],
+  ["list.map(state => state.x) + steps.a.state.y", []],
+])("%s names the state's keys %j", (text, keys) => {
+  expect(parseExpression(text).reads.stateKeys).toEqual(new Set(keys));
 });

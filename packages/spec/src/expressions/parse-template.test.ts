@@ -5,7 +5,7 @@ test("gathers the reads of every placeholder, and none from keys", () => {
   const { reads } = parseTemplate({
     "{{ key }}": ["{{ input }}", { b: "{{ steps.a.output }}, {{ steps.b.output }}" }],
   });
-  expect(reads).toEqual({ variables: new Set(["input", "steps"]), steps: new Set(["a", "b"]) });
+  expect(reads).toEqual({ variables: new Set(["input", "steps"]), steps: new Set(["a", "b"]), stateKeys: new Set() });
 });
 
 test.each([`"}}"`, `'}}'`, String.raw`"\"}}"`, `"'" + '}}'`])("braces in %s do not end the placeholder", (source) => {

@@ -36,6 +36,8 @@ export interface Reads {
   variables: ReadonlySet<string>;
   /** The ids read under `steps`, or "all" when the text does not say which. */
   steps: ReadonlySet<string> | "all";
+  /** The keys that the text names under `state`. It may read others, by a computed key or with the state as a whole. */
+  stateKeys: ReadonlySet<string>;
 }
 
 export interface Expression {

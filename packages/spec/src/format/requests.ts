@@ -70,6 +70,11 @@ export const batchRequestSchema = section(
   }).check(...namesOneWorkflow),
 );
 
+/** What comes with a file of items. */
+export const uploadRequestSchema = section(
+  fields({ ...submissionFields, ...batchOptionFields }).check(...namesOneWorkflow),
+);
+
 const numericId = z
   .number()
   .refine((id) => Math.abs(id) <= Number.MAX_SAFE_INTEGER, "A number this large loses digits. Write it as a string.");
