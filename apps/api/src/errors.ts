@@ -15,6 +15,7 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
   BatchNotFound: 404,
   WorkflowNotFound: 404,
   ApprovalNotFound: 404,
+  UploadStalled: 408,
   VersionConflict: 409,
   IdempotencyConflict: 409,
   InvalidRunState: 409,

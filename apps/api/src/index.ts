@@ -6,6 +6,7 @@ import { sendError } from "./errors.ts";
 import { acceptJsonOnly } from "./json-body.ts";
 import { useSchemas } from "./openapi.ts";
 import { batchControlRoutes } from "./routes/batch-control.ts";
+import { batchItemRoutes } from "./routes/batch-items.ts";
 import { batchRoutes } from "./routes/batches.ts";
 import { probeRoutes } from "./routes/probes.ts";
 import { runControlRoutes } from "./routes/run-control.ts";
@@ -41,12 +42,19 @@ export async function startApi(options: EngineOptions): Promise<RunningApi> {
   acceptJsonOnly(app);
   await useSchemas(app, VERSION);
 
-  const services = { desk, waits: trackWaits(app) };
+  const services = { desk, waits: trackWaits(app), settings };
   app.register(probeRoutes, services);
   app.register(
     (v1, _, done) => {
       v1.addHook("onRequest", authenticate(apiKey));
-      for (const routes of [runRoutes, runControlRoutes, batchRoutes, batchControlRoutes, workflowRoutes])
+      for (const routes of [
+        runRoutes,
+        runControlRoutes,
+        batchItemRoutes,
+        batchRoutes,
+        batchControlRoutes,
+        workflowRoutes,
+      ])
         v1.register(routes, services);
       done();
     },

@@ -1,5 +1,5 @@
 import { DroverError } from "@drover/spec";
-import type { FastifyInstance } from "fastify";
+import type { FastifyInstance, FastifyRequest } from "fastify";
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
@@ -9,13 +9,18 @@ const utf8 = new TextDecoder("utf-8", { fatal: true });
  */
 export function acceptJsonOnly(app: FastifyInstance): void {
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser("application/json", { parseAs: "buffer" }, (_request, bytes: Buffer, done) => {
-    try {
-      done(null, bytes.length === 0 ? undefined : JSON.parse(utf8.decode(bytes)));
-    } catch (error) {
-      done(
-        new DroverError("InvalidRequest", `The body is not valid JSON: ${error instanceof Error ? error.message : ""}`),
-      );
-    }
-  });
+  app.addContentTypeParser("application/json", { parseAs: "buffer" }, async (_: FastifyRequest, bytes: Buffer) =>
+    parseJson("The body", bytes),
+  );
+}
+
+export function parseJson(subject: string, bytes: Uint8Array): unknown {
+  try {
+    return bytes.length === 0 ? undefined : JSON.parse(utf8.decode(bytes));
+  } catch (error) {
+    throw new DroverError(
+      "InvalidRequest",
+      `${subject} is not valid JSON: ${error instanceof Error ? error.message : ""}`,
+    );
+  }
 }

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { type Call, type Connection, connectionFailure, fetchOk, parseAnswer, withRetries } from "./transport.ts";
+import { type Call, type Connection, fetchBytes, parseAnswer } from "./transport.ts";
 
 /** Holds one line at a time. Only "\n" ends a line: U+2028 is legal inside a JSON string. */
 export async function* fetchJsonLines<Line>(
@@ -7,9 +7,10 @@ export async function* fetchJsonLines<Line>(
   call: Call,
   schema: z.ZodType<Line>,
 ): AsyncGenerator<Line> {
+  const decoder = new TextDecoder();
   let unfinished = "";
-  for await (const chunk of fetchText(connection, call)) {
-    const [head = "", ...rest] = chunk.split("\n");
+  for await (const chunk of fetchBytes(connection, call)) {
+    const [head = "", ...rest] = decoder.decode(chunk, { stream: true }).split("\n");
     unfinished += head;
     for (const next of rest) {
       yield parseAnswer(connection, unfinished, schema);
@@ -17,13 +18,4 @@ export async function* fetchJsonLines<Line>(
     }
   }
   if (unfinished !== "") yield parseAnswer(connection, unfinished, schema);
-}
-
-async function* fetchText(connection: Connection, call: Call): AsyncGenerator<string> {
-  const { body } = await withRetries(call, () => fetchOk(connection, call));
-  try {
-    if (body !== null) yield* body.pipeThrough(new TextDecoderStream());
-  } catch (cause) {
-    throw connectionFailure(connection, call, cause);
-  }
 }

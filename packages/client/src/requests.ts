@@ -1,4 +1,4 @@
-import type { Json, JsonObject, RunStatus } from "@drover/spec";
+import type { BatchOptions, Json, JsonObject, RunStatus } from "@drover/spec";
 
 /** The format has many spellings, and the API is the judge of them. */
 export interface Definition {
@@ -15,10 +15,29 @@ export type RunBody = WorkflowSource & {
   metadata?: JsonObject;
 };
 
-export type BatchBody = WorkflowSource & {
-  items: { id?: string; input: string; state?: JsonObject }[];
-  exec_config?: JsonObject;
+export type UploadBody = WorkflowSource & BatchOptions & { exec_config?: JsonObject };
+
+export type BatchBody = UploadBody & { items: { id?: string; input: string; state?: JsonObject }[] };
+
+export type RedriveBody = Partial<WorkflowSource> & {
+  error_code?: string;
+  items?: { id: string; input?: string; state?: JsonObject }[];
 };
+
+export interface ItemFile {
+  format: "csv" | "jsonl";
+  /** Gives the bytes from the start, each time that it is called. If they throw, nothing is stored. */
+  open: () => AsyncIterable<Uint8Array>;
+  options?: {
+    id_column?: string;
+    input_column?: string;
+    input_template?: string;
+    delimiter?: string;
+    header_line?: number;
+  };
+}
+
+export type ResultsQuery = { format?: "csv" | "jsonl"; status?: string; delimiter?: string };
 
 export interface Approval {
   approved: boolean;

@@ -6,6 +6,8 @@ export interface Connection {
   /** Where the API is served; it may end in a path prefix. */
   url: string;
   apiKey?: string;
+  /** In place of the global one. Node's gives up on an answer after five minutes, less than a huge batch can take. */
+  fetch?: (url: URL, init: RequestInit) => Promise<Response>;
 }
 
 export interface Call {
@@ -14,6 +16,8 @@ export interface Call {
   path: string[];
   query?: Record<string, string | number | undefined>;
   body?: unknown;
+  /** In place of `body`. It is opened again for each try. */
+  stream?: { type: string; open: () => ReadableStream<Uint8Array> };
   idempotencyKey?: string;
   signal?: AbortSignal;
 }
@@ -29,7 +33,7 @@ export async function fetchJson<Body>(connection: Connection, call: Call, schema
 }
 
 /** A call is repeated only when the server cannot take the repeat for a second request. */
-export async function withRetries<Result>(call: Call, attempt: () => Promise<Result>): Promise<Result> {
+async function withRetries<Result>(call: Call, attempt: () => Promise<Result>): Promise<Result> {
   const repeatable = call.method !== "POST" || call.idempotencyKey !== undefined;
   for (const delayMs of repeatable ? RETRY_DELAYS_MS : []) {
     try {
@@ -58,11 +62,24 @@ export async function fetchOnce(connection: Connection, call: Call): Promise<Res
   if (connection.apiKey !== undefined) headers.set("authorization", `Bearer ${connection.apiKey}`);
   if (call.idempotencyKey !== undefined) headers.set("idempotency-key", call.idempotencyKey);
   if (call.body !== undefined) headers.set("content-type", "application/json");
+  if (call.stream) headers.set("content-type", call.stream.type);
   const url = toUrl(connection, call);
-  const body = JSON.stringify(call.body);
+  // Following a redirect would turn a POST into a GET without a word. And unless a redirect is an error and there is no
+  // window to prompt in, fetch keeps a copy of all that it has sent.
+  const sending: RequestInit = call.stream
+    ? { body: call.stream.open(), duplex: "half", redirect: "error", window: null }
+    : { body: JSON.stringify(call.body), redirect: "manual" };
   try {
-    // Following a redirect would turn a POST into a GET without a word.
-    return await fetch(url, { method: call.method, headers, body, signal: call.signal, redirect: "manual" });
+    return await (connection.fetch ?? fetch)(url, { method: call.method, headers, signal: call.signal, ...sending });
+  } catch (cause) {
+    throw connectionFailure(connection, call, cause);
+  }
+}
+
+export async function* fetchBytes(connection: Connection, call: Call): AsyncGenerator<Uint8Array> {
+  const { body } = await withRetries(call, () => fetchOk(connection, call));
+  try {
+    if (body !== null) yield* body;
   } catch (cause) {
     throw connectionFailure(connection, call, cause);
   }
@@ -83,7 +100,7 @@ export function parseAnswer<Body>(connection: Connection, text: string, schema: 
   throw notDrover(connection, "a body of another shape");
 }
 
-export function connectionFailure(connection: Connection, call: Call, cause: unknown): unknown {
+function connectionFailure(connection: Connection, call: Call, cause: unknown): unknown {
   if (call.signal?.aborted) return call.signal.reason;
   const reason = cause instanceof Error && cause.cause instanceof Error ? cause.cause.message : "";
   const message = `The API at ${connection.url} cannot be reached${reason && ` (${reason})`}.`;

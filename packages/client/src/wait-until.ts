@@ -19,11 +19,12 @@ export async function waitUntil<State>(
   poll: (waitSeconds: number) => Promise<State>,
   isDone: (state: State) => boolean,
   { signal, maxOutageMs = 120_000, onOutage }: WaitOptions,
+  holdSeconds = HOLD_SECONDS,
 ): Promise<State> {
   let outageStartMs: number | undefined;
   for (;;) {
     try {
-      const state = await poll(HOLD_SECONDS);
+      const state = await poll(holdSeconds);
       if (isDone(state)) return state;
       outageStartMs = undefined;
     } catch (error) {

@@ -1,3 +1,4 @@
+import type { ItemSource } from "@drover/items";
 import type { RunPage } from "@drover/spec";
 import { listRuns, type RunFilter } from "@drover/store";
 import { openBackend, type EngineOptions } from "./backend/backend.ts";
@@ -5,6 +6,7 @@ import { approve, type Answer } from "./control/approve.ts";
 import { cancelWholeBatch, pause, resume } from "./control/batch-control.ts";
 import { cancel } from "./control/cancel.ts";
 import { redriveBatch } from "./control/redrive-batch.ts";
+import { redriveWithUpload } from "./control/redrive-upload.ts";
 import { redrive } from "./control/redrive.ts";
 import { whyCannotAccept } from "./readiness.ts";
 import { Registry } from "./registry/registry.ts";
@@ -12,7 +14,9 @@ import { planPreparer } from "./submit/prepare-plan.ts";
 import type { Submission } from "./submit/submission.ts";
 import { submitBatch } from "./submit/submit-batch.ts";
 import { submitRun } from "./submit/submit-run.ts";
-import { batchFailures, batchResults } from "./views/batch-results.ts";
+import { submitUpload } from "./submit/submit-upload.ts";
+import { exportBatch, type ExportOptions } from "./views/batch-export.ts";
+import { batchFailures } from "./views/batch-results.ts";
 import { viewBatch } from "./views/batch-view.ts";
 import { readRecord } from "./views/run-record.ts";
 import { requireRun, summaryOf } from "./views/run-summary.ts";
@@ -35,6 +39,7 @@ export function openDesk(options: EngineOptions) {
     registry,
     submitRun: (submission: Submission) => submitRun(backend, prepare, submission),
     submitBatch: (submission: Submission) => submitBatch(backend, prepare, submission),
+    submitUpload: (submission: Submission, items: ItemSource) => submitUpload(backend, prepare, submission, items),
     cancel: (runId: string) => cancel(backend, runId),
     redrive: (runId: string, body: unknown) => redrive(backend, runId, body),
     approve: (runId: string, answer: Answer) => approve(backend, runId, answer),
@@ -47,12 +52,14 @@ export function openDesk(options: EngineOptions) {
       return { runs: page, next_cursor: (runs.length > page.length && page.at(-1)?.run_id) || null };
     },
     batch: (batchId: string, wait: Wait) => viewBatch(backend, batchId, wait),
-    batchResults: (batchId: string) => batchResults(backend, batchId),
+    exportBatch: (batchId: string, how: ExportOptions) => exportBatch(backend, batchId, how),
     batchFailures: (batchId: string) => batchFailures(backend, batchId),
     pauseBatch: (batchId: string) => pause(backend, batchId),
     resumeBatch: (batchId: string, body: unknown) => resume(backend, batchId, body),
     cancelBatch: (batchId: string) => cancelWholeBatch(backend, batchId),
     redriveBatch: (batchId: string, body: unknown) => redriveBatch(backend, prepare, batchId, body),
+    redriveWithUpload: (batchId: string, body: unknown, items: ItemSource) =>
+      redriveWithUpload(backend, prepare, batchId, body, items),
     whyNotReady: () => whyCannotAccept(backend),
     close: backend.close,
   };

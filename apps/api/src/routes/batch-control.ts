@@ -1,4 +1,4 @@
-import { batchFailures, batchRedriven, batchResponse, REQUEST_BODIES } from "@drover/spec";
+import { batchFailures, batchResponse, REQUEST_BODIES } from "@drover/spec";
 import { idParams, refusals, type Routes } from "./common.ts";
 
 export const batchControlRoutes: Routes = (app, { desk }, done) => {
@@ -32,19 +32,6 @@ export const batchControlRoutes: Routes = (app, { desk }, done) => {
       },
     },
     ({ params }) => desk.batchFailures(params.id),
-  );
-
-  app.post(
-    "/batches/:id/redrive",
-    {
-      schema: {
-        summary: "Take up failed items from their failed steps, or afresh with corrections or another workflow",
-        params: idParams,
-        body: REQUEST_BODIES.redrive,
-        response: { 200: batchRedriven, ...refusals },
-      },
-    },
-    ({ params, body }) => desk.redriveBatch(params.id, body),
   );
 
   done();

@@ -1,10 +1,10 @@
-import type { Desk } from "@drover/engine";
+import type { Desk, Settings } from "@drover/engine";
 import { errorResponse, isStorableText, RUN_STATUSES } from "@drover/spec";
 import type { FastifyPluginCallbackZod } from "fastify-type-provider-zod";
 import { z } from "zod";
 import type { Waits } from "../waiting.ts";
 
-export type Routes = FastifyPluginCallbackZod<{ desk: Desk; waits: Waits }>;
+export type Routes = FastifyPluginCallbackZod<{ desk: Desk; waits: Waits; settings: Settings }>;
 
 const MAX_WAIT_SECONDS = 3600;
 

@@ -28,6 +28,8 @@ test("an empty variable is an unset one", () => {
     port: 8080,
     concurrency: 1000,
     poolSize: 8,
+    maxUploadBytes: 2 ** 34,
+    uploadIdleMs: 60_000,
     logLevel: "info",
     shutdownGraceMs: 25_000,
     leaseMs: 15_000,

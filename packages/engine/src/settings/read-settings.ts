@@ -21,6 +21,8 @@ export interface Settings {
   leaseMs: number;
   sweepMs: number;
   maxBodyBytes: number;
+  maxUploadBytes: number;
+  uploadIdleMs: number;
   limits: Limits;
 }
 
@@ -101,6 +103,8 @@ function toSettings(values: z.infer<typeof localVariables>): Omit<Settings, "dat
     shutdownGraceMs: Math.round(values.DROVER_SHUTDOWN_GRACE_SECONDS * 1000),
     leaseMs: Math.round(values.DROVER_LEASE_SECONDS * 1000),
     sweepMs: Math.round(values.DROVER_SWEEP_SECONDS * 1000),
+    maxUploadBytes: values.DROVER_MAX_UPLOAD_BYTES,
+    uploadIdleMs: Math.round(values.DROVER_UPLOAD_IDLE_SECONDS * 1000),
     ...toInputLimits(values),
   };
 }

@@ -76,7 +76,9 @@ export const variables = z.object({
   DROVER_SWEEP_SECONDS: seconds(0.01).default(5).describe("How often runs in Postgres are checked against Redis"),
   DROVER_MAX_BODY_BYTES: count
     .default(64 * MIB)
-    .describe("The largest request body, and the largest file that the CLI reads"),
+    .describe("The largest JSON body, and the largest workflow or input file that the CLI reads"),
+  DROVER_MAX_UPLOAD_BYTES: count.default(16 * 1024 * MIB).describe("The largest file of items"),
+  DROVER_UPLOAD_IDLE_SECONDS: seconds(0.01).default(60).describe("How long an upload may send nothing"),
   DROVER_MAX_VALUE_BYTES: count.default(DEFAULT_LIMITS.maxValueBytes).describe("The largest input, output or state"),
   DROVER_MAX_STEPS: count.default(DEFAULT_LIMITS.maxSteps).describe("The most steps in a workflow"),
   DROVER_MAX_JSON_DEPTH: count.default(DEFAULT_LIMITS.maxJsonDepth).describe("How deeply JSON may be nested"),

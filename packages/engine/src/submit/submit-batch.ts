@@ -1,3 +1,4 @@
+import { sheetOfItems } from "@drover/items";
 import { readBatchRequest, type BatchItem, type BatchReceipt } from "@drover/spec";
 import { findBatchByKey, insertBatch, type NewBatch, type NewItem } from "@drover/store";
 import { v7 as timeOrderedId } from "uuid";
@@ -25,6 +26,7 @@ export async function submitBatch(
     planHash,
     workflowVersion,
     total: items.length,
+    columns: JSON.stringify(sheetOfItems(items)),
     idempotency: idempotencyOf(submission),
   };
   return storeBatch(backend, batch, () => pagesOf(items));
