@@ -7,7 +7,7 @@ import { DataFolder } from "./local/data-folder.ts";
 export async function findApi(): Promise<Connection | undefined> {
   const { url, apiKey, dataDir } = readClientSettings(process.env);
   if (url !== undefined && apiKey !== undefined) return { url, apiKey };
-  const dev = await new DataFolder(dataDir).findDev();
+  const dev = await new DataFolder(dataDir).find("dev");
   // The key that `dev` keeps is sent to `dev` and to nobody else.
   if (url === undefined || (dev !== undefined && new URL(url).origin === new URL(dev.url).origin)) return dev;
   throw new DroverError("InvalidSettings", "DROVER_URL is set and DROVER_API_KEY is not. Set both, or neither.");

@@ -1,5 +1,6 @@
 import { Command, Option } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
+import { addBatchCommands } from "./batch/program.ts";
 import type { ExitCode } from "./command-error.ts";
 import type { ApproveOptions } from "./commands/approve.ts";
 import type { PublishOptions } from "./commands/publish.ts";
@@ -77,6 +78,8 @@ export function createProgram(finish: (exitCode: ExitCode) => void): Command {
     .action(async (target: string, options: RunOptions) => {
       finish(await (await import("./commands/run.ts")).run(target, options));
     });
+
+  addBatchCommands(program, finish);
 
   program
     .command("publish")

@@ -12,6 +12,7 @@ const REFUSED_INPUT = new Set<ErrorCode>([
   "VersionConflict",
   "IdempotencyConflict",
   "ModelNotConfigured",
+  "ModelNotPriced",
   "UnknownTool",
   "PermissionDenied",
 ]);

@@ -19,7 +19,7 @@ export async function dev({ example }: { example?: boolean }): Promise<ExitCode>
       throw new CommandError(EXIT.failed, `\`drover dev\` is already running at ${stack.connection.url}. ${fix}`);
     }
     try {
-      await folder.announceDev(stack.connection);
+      await folder.announce("dev", stack.connection);
       if (example) print(`${await runExample(createClient(stack.connection), signal)}\n`);
       print(describeDev(stack.connection.url, settings, stack.config, folder));
       await untilAborted(signal);

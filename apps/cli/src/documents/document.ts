@@ -1,9 +1,8 @@
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
-import { getSystemErrorMap } from "node:util";
 import type { InputLimits } from "@drover/engine/settings";
 import { checkJson, type Json, type Limits, type Problem } from "@drover/spec";
-import { CommandError, EXIT } from "../command-error.ts";
+import { cannot } from "../command-error.ts";
 import { FileError, type FileProblem } from "./file-error.ts";
 import { offsetsOf, type Parsed, refuseDuplicateKeys, TextError } from "./outline.ts";
 import { parseJson } from "./parse-json.ts";
@@ -29,9 +28,7 @@ export function readJsonOption(option: string, text: string, limits: Limits): Do
 export async function readText(file: string, maxBytes: number): Promise<string> {
   // `end` is inclusive: one byte too many is read, and no more, even from a pipe or a device with no size.
   const bytes = await buffer(createReadStream(file, { end: maxBytes })).catch((cause: unknown) => {
-    const errno = cause instanceof Error && "errno" in cause ? Number(cause.errno) : 0;
-    const reason = getSystemErrorMap().get(errno)?.[1] ?? String(cause);
-    throw new CommandError(EXIT.failed, `Cannot read ${file}: ${reason}.`, { cause });
+    throw cannot(`read ${file}`, cause);
   });
   if (bytes.length > maxBytes) {
     throw invalid({ file, path: "", message: `The file is larger than DROVER_MAX_BODY_BYTES=${maxBytes}.` });

@@ -15,7 +15,7 @@ export interface RunSources {
 /** Everything that can be refused offline is refused here, before any server is started or called. */
 export async function readRunDraft(target: string, sources: RunSources, inputLimits: InputLimits): Promise<Draft> {
   const { input, inputFile, state, agents } = sources;
-  let draft = referenceDraft(target, agents) ?? (await readWorkflowDraft(target, agents, inputLimits));
+  let draft = await readTargetDraft(target, agents, inputLimits);
   if (input !== undefined) draft = withValue(draft, "input", { value: input, locate: locateIn("--input") });
   if (inputFile !== undefined) {
     const value = await readText(inputFile, inputLimits.maxBodyBytes);
@@ -31,6 +31,15 @@ export async function readRunDraft(target: string, sources: RunSources, inputLim
   return draft;
 }
 
+/** `target` is a workflow file, or NAME@RANGE. */
+export async function readTargetDraft(
+  target: string,
+  agentsFile: string | undefined,
+  limits: InputLimits,
+): Promise<Draft> {
+  return referenceDraft(target, agentsFile) ?? readWorkflowDraft(target, agentsFile, limits);
+}
+
 /** A mistyped path with an "@" in it should be reported as a missing file, not as an unpublished workflow. */
 function referenceDraft(target: string, agentsFile: string | undefined): Draft | undefined {
   const [, name, version] = /^(.+)@([^@/]+)$/.exec(target) ?? [];
@@ -43,7 +52,7 @@ function referenceDraft(target: string, agentsFile: string | undefined): Draft |
   return { body: { workflow_ref: { name, version } }, locate: locateIn(target) };
 }
 
-function withoutInitialState(draft: Draft): Draft {
+export function withoutInitialState(draft: Draft): Draft {
   if (!isJsonObject(draft.body.exec_config)) return draft;
   const { initial_state: _, ...exec_config } = draft.body.exec_config;
   return { ...draft, body: { ...draft.body, exec_config } };

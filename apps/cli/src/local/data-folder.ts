@@ -7,18 +7,20 @@ import { defaultDataDir } from "@drover/embedded";
 import { z } from "zod";
 
 const announcement = z.object({ pid: z.int().positive(), url: z.url(), apiKey: z.string() });
+/** The commands that let others call the API which they have started. */
+const OWNERS = ["dev", "batch"] as const;
+type Owner = (typeof OWNERS)[number];
+
 const PROBE_TIMEOUT_MS = 5000;
 
 /** The command line's own files beside the embedded data. Only the process that holds the folder's lock writes them. */
 export class DataFolder {
   readonly path: string;
   readonly keyFile: string;
-  readonly #announcementFile: string;
 
   constructor(path = defaultDataDir()) {
     this.path = resolve(path);
     this.keyFile = join(this.path, "api-key");
-    this.#announcementFile = join(this.path, "dev.json");
   }
 
   async keptKey(): Promise<string> {
@@ -29,24 +31,30 @@ export class DataFolder {
     return key;
   }
 
-  async announceDev({ url, apiKey }: Connection): Promise<void> {
-    await writePrivate(this.#announcementFile, JSON.stringify({ pid: process.pid, url, apiKey }));
+  async announce(owner: Owner, { url, apiKey }: Connection): Promise<void> {
+    await writePrivate(this.#announcementFile(owner), JSON.stringify({ pid: process.pid, url, apiKey }));
   }
 
-  async withdrawDev(): Promise<void> {
-    await rm(this.#announcementFile, { force: true });
+  async withdraw(): Promise<void> {
+    for (const owner of OWNERS) await rm(this.#announcementFile(owner), { force: true });
   }
 
   /** The file outlives a `kill -9`, and by now another program may have the port, so the pid must be alive too. */
-  async findDev(): Promise<Connection | undefined> {
+  async find(owner: Owner): Promise<Connection | undefined> {
     try {
-      const { pid, url, apiKey } = announcement.parse(JSON.parse(await readFile(this.#announcementFile, "utf8")));
+      const { pid, url, apiKey } = announcement.parse(
+        JSON.parse(await readFile(this.#announcementFile(owner), "utf8")),
+      );
       process.kill(pid, 0);
       await createClient({ url }).health(AbortSignal.timeout(PROBE_TIMEOUT_MS));
       return { url, apiKey };
     } catch {
       return undefined;
     }
+  }
+
+  #announcementFile(owner: Owner): string {
+    return join(this.path, `${owner}.json`);
   }
 }
 

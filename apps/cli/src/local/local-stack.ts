@@ -22,6 +22,7 @@ export async function startLocalStack(
   local: LocalSettings,
   folder: DataFolder,
   signal: AbortSignal,
+  { withWorker } = { withWorker: true },
 ): Promise<LocalStack> {
   // A person is reading, so routine log lines appear only on request.
   const log = createLogger(process.env.DROVER_LOG_LEVEL ? local.logLevel : "warn", process.stderr.fd);
@@ -33,13 +34,13 @@ export async function startLocalStack(
   const { servers } = turn;
   const services: Service[] = [];
   async function stop(): Promise<void> {
-    await folder.withdrawDev();
+    await folder.withdraw();
     await stopServices(services, local.shutdownGraceMs, log);
     await servers.stop();
   }
 
   try {
-    await folder.withdrawDev();
+    await folder.withdraw();
     const databaseUrl = local.databaseUrl ?? servers.databaseUrl;
     const redisUrl = local.redisUrl ?? servers.redisUrl;
     assert(databaseUrl !== undefined && redisUrl !== undefined);
@@ -51,7 +52,7 @@ export async function startLocalStack(
     const api = await unlessAborted(signal, () => explainTakenPort("DROVER_PORT", local.port, startApi(options)));
     services.push(api);
     const startingWorker = () => explainTakenPort("DROVER_WORKER_PORT", local.workerPort, startWorker(options));
-    services.push(await unlessAborted(signal, startingWorker));
+    if (withWorker) services.push(await unlessAborted(signal, startingWorker));
     return { kind: "started", connection: { url: api.url, apiKey }, config, stop };
   } catch (error) {
     await stop();
@@ -75,7 +76,7 @@ async function takeTurn(
     } catch (error) {
       if (!hasCode(error, "DataDirInUse")) throw error;
     }
-    const connection = await folder.findDev();
+    const connection = await folder.find("dev");
     if (connection !== undefined) return { kind: "dev_is_running", connection };
     if (tries === 0) tell(`Waiting for another drover command to finish with ${folder.path}.`);
     await sleep(TURN_POLL_MS, undefined, { signal });
