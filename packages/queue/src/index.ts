@@ -1,3 +1,4 @@
+export * from "./failed-pings.ts";
 export type { Redis } from "ioredis";
 export { connectRedis, evictionPolicy, isConnected, takeTurn } from "./connect.ts";
 export * from "./consume.ts";

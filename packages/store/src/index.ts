@@ -13,7 +13,7 @@ export * from "./batches/read-batch.ts";
 export * from "./batches/read-results.ts";
 export * from "./batches/read-sample.ts";
 export * from "./batches/redrive-items.ts";
-export * from "./budgets/budgets.ts";
+export { readBudget, setBudget, type Charge } from "./budgets/budgets.ts";
 export * from "./budgets/reserve.ts";
 export * from "./budgets/settle.ts";
 export * from "./connect.ts";

@@ -37,11 +37,11 @@ interface BatchesTable extends Idempotent {
   priority: Generated<number>;
   max_running: number | null;
   sample: number | null;
-  /** Raised by each admission that must not overshoot, so that two workers cannot both fill the same room. */
+  /** Raised by each resume, redrive and capped admission. What a worker decided under an earlier turn is void. */
   turn: Generated<number>;
   /** The runs of a cancelled batch are marked as far as this index. */
   cancelled_below: Generated<number>;
-  failure_watch: ColumnType<FailureWatch | null, never, JsonText>;
+  failure_watch: ColumnType<FailureWatch | null, never, JsonText | null>;
   forecast: ColumnType<Forecast | null, never, JsonText>;
   /** How the items' file was laid out. */
   columns: JsonText | null;

@@ -25,6 +25,7 @@ export function groupStore(db: store.Db, persist: Persist) {
     setAside: group(store.setRunsAside),
     reserve: group(store.reserve),
     settle: group(store.settle),
+    chargeUnreserved: group(store.chargeUnreserved),
     checkJob: group(store.checkJobs),
     commit: group(store.commit, ({ attempt, change }) => {
       return (attempt?.outputBytes ?? 0) + (change?.kind === "complete" ? change.output.length : 0);

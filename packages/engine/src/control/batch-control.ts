@@ -10,7 +10,7 @@ const PAGES_CANCELLED_AT_ONCE = 4;
 
 export async function pause(backend: Backend, batchId: string): Promise<BatchResponse> {
   await requireStatus(backend, batchId, ["Running", "Paused"], "paused");
-  await backend.persist(() => pauseBatch(backend.db, batchId, "request"));
+  await backend.persist(() => pauseBatch(backend.db, batchId));
   return viewBatch(backend, batchId);
 }
 

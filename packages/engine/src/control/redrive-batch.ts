@@ -1,10 +1,17 @@
-import { ERROR_CODES, pointer, readRedriveRequest, type BatchRedriven, type Correction } from "@drover/spec";
+import {
+  DroverError,
+  ERROR_CODES,
+  pointer,
+  readRedriveRequest,
+  type BatchRedriven,
+  type Correction,
+} from "@drover/spec";
 import {
   readFailedPlaces,
   redriveItems,
+  reopenBatch,
   replaceItems,
   resumeBatch,
-  setFailureWatch,
   type Db,
   type Replacement,
 } from "@drover/store";
@@ -48,11 +55,9 @@ export async function redriveBatch(
     db.transaction().execute(async (transaction) => {
       const failed = await readFailedPlaces(transaction, batchId, errorCode);
       const count = await takeUp(transaction, batchId, failed, plan, pages);
-      const { completed, failed: failedBefore } = batch.counts;
-      await setFailureWatch(transaction, batchId, {
-        ended: completed + failedBefore - count,
-        failed: failedBefore - count,
-      });
+      if (!(await reopenBatch(transaction, batchId))) {
+        throw new DroverError("InvalidRunState", `Batch ${batchId} is Cancelled, so it cannot be redriven.`);
+      }
       // A pause that the batch's last runs outlived must not hold these back.
       if (batch.status === "Completed") await resumeBatch(transaction, batchId);
       return count;
@@ -88,7 +93,14 @@ async function takeUp(
         state: state && JSON.stringify(state),
       };
     });
-    count += await replaceItems(db, batchId, replacements, plan);
+    const replaced = await replaceItems(db, batchId, replacements, plan);
+    if (corrections && replaced < page.length) {
+      throw new DroverError(
+        "InvalidRunState",
+        "Another redrive has just taken up some of these items. Nothing changed.",
+      );
+    }
+    count += replaced;
   }
   return count;
 }

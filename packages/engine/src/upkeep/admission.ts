@@ -27,7 +27,7 @@ export function startAdmission(backend: Backend): Admission {
   let topUpAfterJobs = Infinity;
   let jobsDone = 0;
 
-  const duty = new Duty("Admission", log, async () => {
+  const duty: Duty = new Duty("Admission", log, async () => {
     jobsDone = 0;
     if (!isConnected(redis)) return;
     const { lanes: rows, capacity } = await persist(() => readLanes(db));
@@ -37,14 +37,12 @@ export function startAdmission(backend: Backend): Admission {
     const guarded = grants.map((grant) => ({ ...grant, turn: turns.get(grant.lane) }));
     const admitted = grants.length === 0 ? [] : await persist(() => admitRuns(db, guarded));
 
-    // A lane with a cap of its own runs dry sooner than the window does, and this worker sees only its part of that.
-    const ownShare = settings.concurrency / Math.max(capacity, settings.concurrency);
-    topUpAfterJobs = lanes
-      .filter(({ pending, isStopped }) => pending > 0 && !isStopped)
-      .reduce(
-        (jobs, { reviewAfterRuns }) => Math.min(jobs, reviewAfterRuns * ownShare, settings.concurrency / 2),
-        Infinity,
-      );
+    // A rival took the turn, and may have seen less room than there is.
+    if (admitted.length === 0 && guarded.some(({ turn }) => turn !== undefined)) duty.request();
+
+    const reviewAfterRuns = lanes.reduce((runs, lane) => Math.min(runs, lane.reviewAfterRuns ?? Infinity), Infinity);
+    // This worker sees only its own part of the jobs that end.
+    topUpAfterJobs = (reviewAfterRuns * settings.concurrency) / Math.max(capacity, settings.concurrency);
     await Promise.all(admitted.map((head) => start(backend, head)));
   });
   const stopListening = signals.listen(RUNS_PENDING, duty.request);

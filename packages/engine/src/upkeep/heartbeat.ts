@@ -1,4 +1,4 @@
-import { announceWorker, retireWorkers, wakeDueRuns } from "@drover/store";
+import { announceWorker, wakeDueRuns } from "@drover/store";
 import { pollMs, RUNS_PENDING, type Backend } from "../backend/backend.ts";
 import { Duty } from "./duty.ts";
 
@@ -22,7 +22,8 @@ export async function startHeartbeat(backend: Backend): Promise<{ stop: () => Pr
     async stop() {
       clearInterval(timer);
       await duty.stop();
-      await retireWorkers(db, id);
+      // It offers no more slots, but the calls that it is finishing must not be taken for lost.
+      await announceWorker(db, id, 0, settings.shutdownGraceMs + settings.leaseMs);
     },
   };
 }

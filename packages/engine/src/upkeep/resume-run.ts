@@ -33,6 +33,8 @@ async function resume(backend: Backend, { runId, generation }: RunKey): Promise<
   // parking or the frontier that is based on these rows.
   const head = await store.readHead(runId);
   if (!head || hasEnded(head.status) || head.generation !== generation) return "over";
+  // It was set aside while one of its branches was still at work. Its next admission resumes it.
+  if (head.status === "Pending") return "parked";
   const plan = await backend.planOf(head.planHash);
   const token = plan.singleLine ? undefined : await coordinator.token(run);
   const rows = await store.readHistory(runId);

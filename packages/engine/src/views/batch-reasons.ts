@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { currentLines, isConnected, type Line, type WaitReason } from "@drover/queue";
+import { isConnected, type Line, type WaitReason } from "@drover/queue";
 import { ERROR_CODES, type BatchResponse, type PauseCause } from "@drover/spec";
 import type { Backend } from "../backend/backend.ts";
+import { readLines, type BatchLines } from "../metering/batch-lines.ts";
 
 /** The counts come from Postgres, and must not wait long for a Redis that has gone silent. */
 const REDIS_PATIENCE_MS = 250;
@@ -23,33 +24,48 @@ const LIMITS: Record<Exclude<WaitReason, "outage">, string> = {
 
 type Reasons = Pick<BatchResponse, "hold_reason" | "waiting_reason">;
 
+export interface Circumstances {
+  planHash: string;
+  capacity: number;
+  /** Its runs that are parked for a long back-off. */
+  retrying: number;
+}
+
 /** Why a batch is not moving, or not at full speed. */
-export async function explainBatch(backend: Backend, batch: BatchResponse, capacity: number): Promise<Reasons> {
-  const { status, pause_cause: cause, counts, batch_id: id } = batch;
+export async function explainBatch(backend: Backend, batch: BatchResponse, around: Circumstances): Promise<Reasons> {
+  const { status, pause_cause: cause, total, sample = total, counts, batch_id: id } = batch;
   if (cause) return { hold_reason: PAUSES[cause] };
   if (status !== "Running") return {};
-  if (counts.pending + counts.running === 0) return { waiting_reason: "All that is left is waiting for approval." };
-  if (capacity === 0) return { waiting_reason: "No worker is running." };
+  const hasMoreToStart = total - counts.pending < Math.min(sample, total);
+  if (counts.interrupted > 0 && counts.running === 0 && !hasMoreToStart) {
+    return { waiting_reason: "Its unfinished runs are waiting for approval." };
+  }
+  if (around.capacity === 0) return { waiting_reason: "No worker is running." };
 
-  const { redis, limiter } = backend;
-  const lines = isConnected(redis)
+  const plan = await backend.planOf(around.planHash);
+  const lines = isConnected(backend.redis)
     ? await Promise.race([
-        limiter.linesOf(id).catch(() => undefined),
+        readLines(backend, id, plan).catch(() => undefined),
         sleep(REDIS_PATIENCE_MS, undefined, { ref: false }),
       ])
     : undefined;
-  return lines ? explainLines(currentLines(lines, Date.now())) : { waiting_reason: "Redis cannot be reached." };
+  if (!lines) return { waiting_reason: "Redis cannot be reached." };
+  const isBackingOff = around.retrying > 0 && around.retrying === counts.running;
+  return explainLines(lines) ?? (isBackingOff ? { waiting_reason: "Its runs are waiting to try a step again." } : {});
 }
 
-function explainLines(lines: Line[]): Reasons {
-  const [longest] = lines.toSorted(
+function explainLines({ holding, bypassed }: BatchLines): Reasons | undefined {
+  const [worst] = holding.toSorted(
     (a, b) => Number(b.reason === "outage") - Number(a.reason === "outage") || b.line - a.line,
   );
-  if (!longest) return {};
-  const { model, reason, code = "ProviderError" } = longest;
-  if (reason !== "outage") return { waiting_reason: `The model "${model}" ${LIMITS[reason]}.` };
+  if (!worst)
+    return bypassed[0] && { waiting_reason: `${describeOutage(bypassed[0])} Its steps take their fallbacks.` };
+  return worst.reason === "outage"
+    ? { hold_reason: `${describeOutage(worst)} The batch goes on by itself when it is back.` }
+    : { waiting_reason: `The model "${worst.model}" ${LIMITS[worst.reason]}.` };
+}
+
+function describeOutage({ model, code = "ProviderError" }: Line): string {
   const how = code === "RateLimited" ? "It answers nothing but 429" : ERROR_CODES[code];
-  return {
-    hold_reason: `The model "${model}" is down (${code}). ${how}. The batch goes on by itself when it is back.`,
-  };
+  return `The model "${model}" is down (${code}). ${how}.`;
 }

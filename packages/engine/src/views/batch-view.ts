@@ -47,7 +47,7 @@ export async function viewBatch(backend: Backend, batchId: string, wait?: Wait):
       created_at: runTimestamp(batch.createdAt),
       simulated: batch.simulated || undefined,
     };
-    return { ...view, ...(await explainBatch(backend, view, batch.capacity)) };
+    return { ...view, ...(await explainBatch(backend, view, { ...batch, retrying: tally.Retrying ?? 0 })) };
   }
 }
 

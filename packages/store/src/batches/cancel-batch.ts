@@ -3,9 +3,16 @@ import type { Db } from "../tables.ts";
 
 const PAGE_ITEMS = 5000;
 
-/** From this commit on, none of the batch's jobs runs. Its runs are marked a page at a time afterwards. */
+/**
+ * Once the batch is marked, none of its jobs runs. Its admitted runs are marked next, so that no late result completes
+ * a run that has been shown as cancelled. The others are marked a page at a time afterwards.
+ */
 export async function cancelBatch(db: Db, id: string): Promise<void> {
   await db.updateTable("batches").set({ status: "Cancelled", pause_cause: null }).where("id", "=", id).execute();
+  // By lane, so that the index of admitted runs is the only one that fits.
+  await sql`update runs set status = 'Cancelled', ended_at = now() where status = 'Running' and lane = ${id}`.execute(
+    db,
+  );
 }
 
 /** Marks the next page of runs of this cancelled batch, or of any. False when there was none to do. */

@@ -1,11 +1,16 @@
 import type { BatchStanding, Lane } from "@drover/core";
 import { sql } from "kysely";
+import { affordableCalls } from "../budgets/budgets.ts";
 import type { Db } from "../tables.ts";
 import { FLEET_CAPACITY } from "./workers.ts";
 
-export type LaneRow = Pick<Lane, "id" | "pending" | "running" | "retrying"> & {
-  batch: (BatchStanding & { turn: number; planHash: string }) | null;
-};
+export interface LaneBatch extends BatchStanding {
+  priority: number;
+  turn: number;
+  planHash: string;
+}
+
+export type LaneRow = Pick<Lane, "id" | "pending" | "running" | "retrying"> & { batch: LaneBatch | null };
 
 /** The lanes that have runs waiting or admitted, shuffled so that ties favour none, and the fleet's capacity. */
 export async function readLanes(db: Db): Promise<{ lanes: LaneRow[]; capacity: number }> {
@@ -15,10 +20,13 @@ export async function readLanes(db: Db): Promise<{ lanes: LaneRow[]; capacity: n
     select lanes.*, ${FLEET_CAPACITY} as capacity, (
       select json_build_object(
         'status', status, 'total', total, 'priority', priority, 'maxRunning', max_running, 'sample', sample,
-        'watch', failure_watch, 'turn', turn, 'planHash', plan_hash, 'completed', completed, 'failed', failed
+        'watch', failure_watch, 'turn', turn, 'planHash', plan_hash, 'affordableCalls', ${affordableCalls("lanes.id")},
+        'pending', pending, 'running', running, 'retrying', retrying,
+        'completed', completed, 'failed', failed, 'cancelled', cancelled
       )
       from batches, lateral (
-        select ${count("Completed")} as completed, ${count("Failed")} as failed from lane_tallies where lane = lanes.id
+        select ${count("Completed")} as completed, ${count("Failed")} as failed, ${count("Cancelled")} as cancelled
+        from lane_tallies where lane = lanes.id
       ) as ended
       where id = lanes.id
     ) as batch

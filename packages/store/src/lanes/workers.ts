@@ -15,7 +15,7 @@ export async function announceWorker(db: Db, id: string, concurrency: number, al
     .execute();
 }
 
-/** Forgets this worker, and any that died without a word. */
-export async function retireWorkers(db: Db, id?: string): Promise<void> {
-  await sql`delete from workers where id = ${id ?? null} or alive_until < now()`.execute(db);
+/** Forgets the workers whose time is up. */
+export async function retireWorkers(db: Db): Promise<void> {
+  await sql`delete from workers where alive_until < now()`.execute(db);
 }
