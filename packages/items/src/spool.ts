@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { parseStored } from "@drover/spec";
 
 const PAGE_ROWS = 1000;
-const PAGE_CHARS = 1024 * 1024;
+const PAGE_CHARS = 256 * 1024;
 
 /** Rows on disk, to be read back in pages any number of times. The file has no name, so no crash can leave it behind. */
 export class Spool<Row> {

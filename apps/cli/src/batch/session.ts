@@ -3,6 +3,7 @@ import { Agent } from "undici";
 import { EXIT, type ExitCode } from "../command-error.ts";
 import { withApi } from "../local/with-api.ts";
 import { stopSignal } from "../process/stop-signal.ts";
+import { keepHeapTight } from "../process/tight-heap.ts";
 import { StatusLine } from "./status-line.ts";
 
 export interface Session {
@@ -20,6 +21,7 @@ export async function inSession(
   purpose: "batch" | "errand",
   use: (session: Session) => Promise<ExitCode>,
 ): Promise<ExitCode> {
+  keepHeapTight();
   const signal = stopSignal();
   try {
     return await withApi(purpose, signal, async (connection, isOwn) => {

@@ -2,11 +2,11 @@ import { createHash, type Hash } from "node:crypto";
 import { needsOf, readItems, Spool, type Item, type ItemSource } from "@drover/items";
 import { readUploadRequest, sortedJson, type BatchReceipt } from "@drover/spec";
 import type { NewItem } from "@drover/store";
-import { v7 as timeOrderedId } from "uuid";
 import type { Backend } from "../backend/backend.ts";
 import { checkPriced } from "./check-priced.ts";
 import type { PreparePlan } from "./prepare-plan.ts";
 import { accepted } from "./refusal.ts";
+import { runIds } from "./run-ids.ts";
 import type { Submission, Submitted } from "./submission.ts";
 import { storeBatch } from "./submit-batch.ts";
 
@@ -49,7 +49,8 @@ async function* hashing(bytes: AsyncIterable<Uint8Array>, hash: Hash): AsyncGene
 }
 
 async function* newItemsIn(spool: Spool<Item>): AsyncGenerator<NewItem[]> {
+  const nextId = runIds();
   for await (const items of spool.pages()) {
-    yield items.map(({ id, input, state }) => ({ runId: timeOrderedId(), id, input: JSON.stringify(input), state }));
+    yield items.map(({ id, input, state }) => ({ runId: nextId(), id, input: JSON.stringify(input), state }));
   }
 }

@@ -22,9 +22,10 @@ export class SeenIds {
 
   /** Returns the line on which the id was first seen, if this is not it. */
   add(id: string, line: number): number | undefined {
-    const digest = hash("sha256", this.#salt + id, "buffer");
-    const table = this.#tableFor(digest.readUInt16LE(8) >>> 4);
-    const firstLine = place(table.words, digest.readUInt32LE(0), digest.readUInt32LE(4), line);
+    const digest = hash("sha256", this.#salt + id, "hex");
+    const bits = (from: number, to: number) => Number.parseInt(digest.slice(from / 4, to / 4), 16);
+    const table = this.#tableFor(bits(64, 76));
+    const firstLine = place(table.words, bits(0, 32), bits(32, 64), line);
     if (firstLine === undefined && ++table.count * SLOT_WORDS > table.words.length * MAX_LOAD) {
       table.words = grown(table.words);
     }

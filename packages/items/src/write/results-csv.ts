@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { parseReply, textOf } from "@drover/core";
 import { isJsonObject, type BatchResult, type Json, type JsonObject } from "@drover/spec";
 import { stringify } from "csv-stringify/sync";
@@ -23,6 +24,7 @@ interface Draft {
   error: string;
 }
 
+const SLICE_ROWS = 200;
 const MAX_FIELDS = 100;
 const MAX_FIELD_NAME_CHARS = 200;
 
@@ -52,7 +54,7 @@ export async function* resultsAsCsv(
   yield BYTE_ORDER_MARK;
   const spool = await Spool.open<Draft>();
   try {
-    for await (const rows of pages) {
+    for await (const rows of inSlices(pages)) {
       const drafts = rows.map((row) => draftOf(row, columns, places));
       hasRest ||= drafts.some(({ rest }) => rest !== "");
       await spool.append(drafts);
@@ -62,7 +64,7 @@ export async function* resultsAsCsv(
     const names = [...places.keys()];
     const hasOutput = hasRest || names.length === 0;
     yield toText([headersOf(columns, names, hasOutput)]);
-    for await (const drafts of spool.pages()) {
+    for await (const drafts of inSlices(spool.pages())) {
       yield toText(
         drafts.map(({ original, fields, rest, status, error }) => {
           return [
@@ -77,6 +79,16 @@ export async function* resultsAsCsv(
     }
   } finally {
     await spool.close();
+  }
+}
+
+/** Other requests get a turn after each slice. */
+async function* inSlices<Row>(pages: AsyncIterable<Row[]>): AsyncGenerator<Row[]> {
+  for await (const page of pages) {
+    for (let start = 0; start === 0 || start < page.length; start += SLICE_ROWS) {
+      await nextTurn();
+      yield page.slice(start, start + SLICE_ROWS);
+    }
   }
 }
 
