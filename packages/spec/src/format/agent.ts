@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { isJsonObject, type JsonObject } from "../json.ts";
 import { quote } from "../wording.ts";
+import { listOf } from "./collections.ts";
 import { memorySchema, type MemoryConfig } from "./memory.ts";
 import { modelCallFields, modelSchema, providerSchema, type ModelParams } from "./model.ts";
 import { atMostOneOf, fields, keyRule, section, withoutAbsent } from "./section.ts";
-import { count, jsonSchema, listOf, nonBlank } from "./values.ts";
+import { count, jsonSchema, nonBlank } from "./values.ts";
 
 const contextSchema = section(
   fields({

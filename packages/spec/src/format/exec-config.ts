@@ -1,7 +1,8 @@
 import * as z from "zod";
+import { dictionaryOf } from "./collections.ts";
 import { retryPolicySchema } from "./retry-policy.ts";
 import { atMostOneOf, fields, section } from "./section.ts";
-import { count, dictionaryOf, durationSeconds, json, jsonObject } from "./values.ts";
+import { count, durationSeconds, json, jsonObject } from "./values.ts";
 
 const stubSchema = section(
   fields({ output: json.optional(), fail_times: count.optional(), then_output: json.optional() }),

@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { dictionaryOf, listOf } from "./collections.ts";
 import { atLeastOneOf, atMostOneOf, fields, section } from "./section.ts";
-import { dictionaryOf, jsonObject, listOf, nonBlank, readPath, wholeNumber } from "./values.ts";
+import { jsonObject, nonBlank, readPath, wholeNumber } from "./values.ts";
 
 export const DEFAULT_MAX_ITERATIONS = 100;
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { listOf } from "./collections.ts";
 import { fields, section } from "./section.ts";
-import { listOf, nonBlank, refused, wholeNumber } from "./values.ts";
+import { nonBlank, refused, wholeNumber } from "./values.ts";
 
 const BUILT_IN_PROVIDERS = new Set(["openai", "anthropic", "gemini", "stub"]);
 

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { MAX_PROBLEMS } from "../checked.ts";
 import { isJsonObject, type Json } from "../json.ts";
 import { parsePath, PathSyntaxError } from "../state-path.ts";
 import { isStorableText } from "../text.ts";
@@ -36,23 +35,6 @@ export const jsonSchema = guarded(
   (value) => isJsonObject(value) || typeof value === "boolean",
   'Expected a JSON Schema: an object such as {"type": "object"}, or a boolean.',
 ).meta({ anyOf: [{ type: "object" }, { type: "boolean" }] });
-
-/** Zod spreads a child's issues into a call, which overflows the stack when there are very many. */
-const keepFirstIssues = z.superRefine<unknown>((_, ctx) => void ctx.issues.splice(MAX_PROBLEMS), { when: () => true });
-
-export function listOf<T extends z.ZodType>(item: T) {
-  return z.array(item).check(keepFirstIssues);
-}
-
-/** An object whose keys are the author's own. It is read as a Map because `z.record` drops `__proto__`. */
-export function dictionaryOf<T extends z.ZodType>(value: T) {
-  return z
-    .preprocess(
-      (raw) => (isJsonObject(raw) ? new Map(Object.entries(raw)) : raw),
-      z.map(z.string(), value).check(keepFirstIssues),
-    )
-    .transform((entries): Record<string, z.output<T>> => Object.fromEntries(entries));
-}
 
 /** One of several words, each mapped to its canonical spelling. */
 export function spelled<const T extends string>(spellings: Record<string, T>) {

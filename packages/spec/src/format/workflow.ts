@@ -1,11 +1,12 @@
 import type * as z from "zod";
 import { agentSchema, type Agent } from "./agent.ts";
 import { bindingSchema, type Binding } from "./binding.ts";
+import { listOf } from "./collections.ts";
 import { graphFields, type Graph } from "./graph.ts";
 import { retryPolicySchema, type RetryPolicy } from "./retry-policy.ts";
 import { fields, keyRule, section } from "./section.ts";
 import { stepSchema, type Step } from "./step.ts";
-import { columnText, listOf, nonBlank, spelled } from "./values.ts";
+import { columnText, nonBlank, spelled } from "./values.ts";
 
 export interface Workflow {
   id?: string;

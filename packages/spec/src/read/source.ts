@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { WorkflowRef } from "../format/requests.ts";
 import type { Definition } from "../format/workflow.ts";
+import { parseStored, type Json } from "../json.ts";
 import type { Limits } from "../limits.ts";
 import { child, type Place } from "../place.ts";
 import { NO_DEFINITION, readDefinition, type DefinitionReading } from "./read-definition.ts";
@@ -28,7 +29,13 @@ export function readInlineDefinition(request: Place, limits: Limits): Definition
   if (cached !== undefined) return cached;
 
   // A definition keeps parts of what it was read from, such as `args`. A cached one must share none with its sender.
-  const reading = readDefinition(structuredClone(workflow), structuredClone(agents), limits, "refuse");
+  const [ownWorkflow, ownAgents] = parseStored<Json[]>(text);
+  const reading = readDefinition(
+    { ...workflow, value: ownWorkflow },
+    { ...agents, value: ownAgents ?? undefined },
+    limits,
+    "refuse",
+  );
   if (reading.value !== undefined) validReadings.set(text, reading);
   return reading;
 }
