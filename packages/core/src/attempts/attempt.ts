@@ -1,6 +1,6 @@
 import type { ErrorCode, Json } from "@drover/spec";
 import type { Task } from "../joins/task.ts";
-import { at, type Plan } from "../plan/plan.ts";
+import { at, type Gate, type Plan, type PlannedNode } from "../plan/plan.ts";
 import type { Usage } from "../usage.ts";
 
 /** How far a task has come: what its next job is to do. */
@@ -66,4 +66,18 @@ export function opening(plan: Plan, task: Task, seq = 0): OpenTask {
 
 export function awaitsApproval({ progress }: { progress: Progress }): boolean {
   return progress.approval?.kind === "awaited";
+}
+
+/**
+ * The approval that a step needs when it runs at this node. A fallback's output goes on as that of the step it stands
+ * in for, so unless it has an approval of its own, it is shown to whoever would have been shown that one.
+ */
+export function gateAt(plan: Plan, node: PlannedNode, place: number): Gate | undefined {
+  let owed: Gate | undefined;
+  for (let earlier = node.step; earlier !== place;) {
+    const { gate, fallback = place } = at(plan.steps, earlier);
+    if (gate?.when === "after") owed = gate;
+    earlier = fallback;
+  }
+  return at(plan.steps, place).gate ?? owed;
 }

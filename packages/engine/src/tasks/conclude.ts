@@ -7,6 +7,7 @@ import {
   type Attempt,
   type Failure,
   type Finished,
+  type Gate,
   type Progress,
   type RecordedError,
   type Routed,
@@ -38,7 +39,7 @@ export async function conclude(outcome: Outcome, context: Context): Promise<Conc
       case "skip":
         return await goOn({ kind: "skipped" }, outcome.passedOn, context);
       case "ask":
-        return ask(outcome.shown, context);
+        return ask(outcome.gate, outcome.shown, context);
       case "failure":
         return await recover(outcome.failure, context);
       case "denied":
@@ -77,10 +78,10 @@ async function goOn(routed: Exclude<Routed, { kind: "failed" }>, value: Json, co
   return { ...finished, ...encoded };
 }
 
-function ask(shown: Json, { job, step, note, limits }: Context): Conclusion {
+function ask(gate: Gate, shown: Json, { job, note, limits }: Context): Conclusion {
   const encoded = encode(shown, limits);
-  const dueAt = Date.now() + Math.ceil(step.gate?.timeoutMs ?? 0);
-  note("ApprovalRequested", { approval_key: step.gate?.approvalKey, expires_at: new Date(dueAt).toISOString() });
+  const dueAt = Date.now() + Math.ceil(gate.timeoutMs);
+  note("ApprovalRequested", { approval_key: gate.approvalKey, expires_at: new Date(dueAt).toISOString() });
   const progress: Progress = { ...job.progress, throttles: 0, approval: { kind: "awaited" } };
   return { decision: { kind: "continue", progress, dueAt }, error: undefined, ...encoded };
 }

@@ -1,4 +1,4 @@
-import { previousOf, stored, type Failure, type Usage } from "@drover/core";
+import { gateAt, previousOf, stored, type Failure, type Gate, type Usage } from "@drover/core";
 import type { TaskJob } from "@drover/queue";
 import type { Json } from "@drover/spec";
 import { simulate } from "../steps/simulate.ts";
@@ -11,7 +11,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 export type Outcome =
   | StepResult
   /** A person must approve `shown` before the task goes on. */
-  | { kind: "ask"; shown: Json; usage?: Usage }
+  | { kind: "ask"; gate: Gate; shown: Json; usage?: Usage }
   | { kind: "skip"; passedOn: Json }
   /** A person said no, or nothing. Neither a retry nor a fallback may get round that. */
   | { kind: "denied"; failure: Failure }
@@ -28,11 +28,12 @@ export interface Dropped {
 export async function perform(type: StepType, job: TaskJob, call: StepCall, halt: Halt): Promise<Outcome | Dropped> {
   const { step, scope } = call;
   const { approval, attempt } = job.progress;
-  const { node, before } = scope.viewpoint;
+  const { plan, node, before } = scope.viewpoint;
+  const gate = gateAt(plan, node, job.progress.step);
 
   if (approval?.kind === "awaited") return denied("HumanTimeout", "Nobody answered its approval in time");
   if (approval?.kind === "refused") {
-    if (step.gate?.onReject === "skip") return { kind: "skip", passedOn: await scope.read(previousOf(node, before)) };
+    if (gate?.onReject === "skip") return { kind: "skip", passedOn: await scope.read(previousOf(node, before)) };
     return denied("HumanRejected", "Its approval was refused");
   }
 
@@ -40,12 +41,12 @@ export async function perform(type: StepType, job: TaskJob, call: StepCall, halt
   const given = await (approval
     ? scope.read(stored({ taskId: job.task.id, seq: approval.seq - 1 }))
     : type.resolve(call));
-  if (approval && step.gate?.when === "after") return { kind: "output", output: given };
-  if (!approval && step.gate?.when === "before") return { kind: "ask", shown: given };
+  if (approval && gate?.when === "after") return { kind: "output", output: given };
+  if (!approval && gate?.when === "before") return { kind: "ask", gate, shown: given };
 
   const result = await inTime(job, call, halt, async () => simulate(step, attempt) ?? type.execute(given, call));
-  return result.kind === "output" && step.gate?.when === "after"
-    ? { kind: "ask", shown: result.output, usage: result.usage }
+  return result.kind === "output" && gate?.when === "after"
+    ? { kind: "ask", gate, shown: result.output, usage: result.usage }
     : result;
 }
 

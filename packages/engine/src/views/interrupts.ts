@@ -1,4 +1,4 @@
-import { at, awaitsApproval, stored, type Gate, type Progress } from "@drover/core";
+import { at, awaitsApproval, gateAt, stored, type Gate, type Progress } from "@drover/core";
 import type { Interrupt } from "@drover/spec";
 import type { StoredAttempt } from "@drover/store";
 import { readVariable } from "../scope/read-variable.ts";
@@ -19,7 +19,7 @@ export interface Ask {
 export function asksOf({ plan, rows }: RunRecord): Ask[] {
   return rows.flatMap((row, place) => {
     const { task, seq, step, decision } = row;
-    const { gate } = at(plan.steps, step);
+    const gate = gateAt(plan, at(plan.nodes, task.node), step);
     if (!gate || decision.kind !== "continue" || !awaitsApproval(decision)) return [];
     const next = rows[place + 1];
     const sequel = next?.task.id === task.id ? next : undefined;
