@@ -37,8 +37,8 @@ function containerFor(segment: string | number, existing: Json | undefined): Jso
 /** The part of an output that a node's `outputs` maps. A reply that is JSON text counts as JSON; other text is whole. */
 export function selectFrom(output: Json, path: Path): Json | undefined {
   if (path.length === 0 || typeof output !== "string") return readPath(output, path);
-  const selected = readPath(parseReply(output), path);
-  return selected === undefined ? output : selected;
+  const parsed = parseReply(output);
+  return typeof parsed === "object" && parsed !== null ? readPath(parsed, path) : output;
 }
 
 function parseReply(reply: string): Json | undefined {
