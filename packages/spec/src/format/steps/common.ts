@@ -3,9 +3,17 @@ import { retryPolicySchema } from "../retry-policy.ts";
 import { fields, section } from "../section.ts";
 import { count, durationSeconds, nonBlank, writePath } from "../values.ts";
 
+/** It is answered as a segment of a URL. A key that none can carry would leave its run waiting until it expired. */
+const approvalKey = nonBlank
+  .max(256)
+  .refine(
+    (key) => key.isWellFormed() && key !== "." && key !== "..",
+    'A URL cannot carry ".", ".." or a lone surrogate. Choose another key.',
+  );
+
 const hitlSchema = section(
   fields({
-    approval_key: nonBlank,
+    approval_key: approvalKey,
     timeout_seconds: durationSeconds.default(3600),
     interrupt: z.boolean().default(true),
     when: z.enum(["before", "after"]).optional(),
