@@ -1,5 +1,5 @@
 export { checkJson } from "./check-json.ts";
-export type { Checked } from "./checked.ts";
+export { firstProblems, type Checked } from "./checked.ts";
 export { checkStubKeys } from "./checks/check-stubs.ts";
 export * from "./errors.ts";
 export * from "./expressions/index.ts";
@@ -20,6 +20,7 @@ export * from "./json.ts";
 export { REQUEST_BODIES } from "./json-schema.ts";
 export { DEFAULT_LIMITS, settingOf, type Limits } from "./limits.ts";
 export { pointer } from "./pointer.ts";
+export { agentLocator } from "./read/locate-agent.ts";
 export { readBatchRequest, type BatchItem, type BatchRequest } from "./read/read-batch-request.ts";
 export { readPublishRequest, type PublishRequest } from "./read/read-publish-request.ts";
 export { readRunRequest, type RunRequest } from "./read/read-run-request.ts";

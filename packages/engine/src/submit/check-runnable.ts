@@ -1,39 +1,38 @@
-import type { Models } from "@drover/agents";
 import type { Plan } from "@drover/core";
-import { pointer, type Definition, type ErrorCode, type Problem } from "@drover/spec";
-import type { Config } from "../settings/index.ts";
+import { agentLocator, pointer, type Definition, type ErrorCode, type Problem } from "@drover/spec";
+import type { Backend } from "../backend/backend.ts";
 
-export interface Obstacle extends Problem {
+interface Obstacle extends Problem {
   code: ErrorCode;
 }
 
 const UNSUPPORTED_AGENT_FIELDS = ["tools", "output_schema", "memory_config"] as const;
 
-/** Why this installation cannot run a valid workflow. Running it regardless would quietly do less than it says. */
+/**
+ * Why this installation cannot run a valid workflow. Running it regardless would quietly do less than it says. The
+ * pointers lead into `body`, the request that holds the workflow.
+ */
 export function* obstacles(
+  { config, models }: Pick<Backend, "config" | "models">,
   { workflow, agents }: Definition,
   plan: Plan,
-  config: Config,
-  models: Models,
+  body: unknown,
 ): Iterable<Obstacle> {
+  const locate = agentLocator(body);
   const live = plan.steps.filter(({ stub }) => stub?.output === undefined);
   const liveAgents = new Set(live.flatMap(({ action }) => (action.type === "agent" ? [action.agent.id] : [])));
 
-  for (const [place, agent] of agents.entries()) {
+  for (const agent of agents) {
     if (!liveAgents.has(agent.id)) continue;
     const resolution = models.resolve(agent);
     if (!resolution.ok) {
-      yield {
-        code: "ModelNotConfigured",
-        path: pointer("agents", place, resolution.field),
-        message: resolution.message,
-      };
+      yield { code: "ModelNotConfigured", path: locate(agent.id, resolution.field), message: resolution.message };
     }
     for (const field of UNSUPPORTED_AGENT_FIELDS) {
       const value = agent[field];
       if (value === undefined || (Array.isArray(value) && value.length === 0)) continue;
       const message = `Agent "${agent.id}" has "${field}", which Drover does not run. Remove it.`;
-      yield { code: "UnsupportedFeature", path: pointer("agents", place, field), message };
+      yield { code: "UnsupportedFeature", path: locate(agent.id, field), message };
     }
   }
 

@@ -3,7 +3,7 @@ import { STUB_MODEL } from "@drover/agents";
 import { compile, type Plan, type PlanSource } from "@drover/core";
 import {
   checkStubKeys,
-  DroverError,
+  firstProblems,
   type Definition,
   type ExecConfig,
   type RunRequest,
@@ -44,26 +44,31 @@ export function planPreparer(backend: Backend, registry: Registry): PreparePlan 
     if (!stored) {
       const strayStubs = checkStubKeys(definition.workflow, execConfig, body);
       if (strayStubs.length > 0) throw refusal(strayStubs);
-      const { size, ...made } = await store(backend, definition, execConfig, source.kind);
+      const { size, ...made } = await store(backend, definition, execConfig, source.kind, body);
       recent.set(key, (stored = made), { size });
     }
     return { ...stored, workflowVersion: version };
   };
 }
 
-async function store(backend: Backend, definition: Definition, execConfig: ExecConfig, from: WorkflowSource["kind"]) {
-  const { models, config } = backend;
+async function store(
+  backend: Backend,
+  definition: Definition,
+  execConfig: ExecConfig,
+  from: WorkflowSource["kind"],
+  body: unknown,
+) {
   // An agent that has no model is an obstacle, unless tests stub every step of it.
   const agents = definition.agents.map((agent) => {
-    const resolution = models.resolve(agent);
+    const resolution = backend.models.resolve(agent);
     return { ...agent, model: resolution.ok ? resolution.model : STUB_MODEL };
   });
   const planSource: PlanSource = { workflow: definition.workflow, agents, execConfig };
   const plan = compile(planSource);
 
-  const found = [...obstacles(definition, plan, config, models)];
+  const found = firstProblems(obstacles(backend, definition, plan, body));
   const problems = found.map(({ path, message }) => ({ path: from === "ref" ? "/workflow_ref" : path, message }));
-  if (found[0]) throw new DroverError(found[0].code, found[0].message, problems);
+  if (found[0]) throw refusal(problems, found[0].code);
 
   const source = JSON.stringify(planSource);
   const planHash = hash("sha256", source, "base64url").slice(0, 22);
