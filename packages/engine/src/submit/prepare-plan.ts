@@ -15,7 +15,7 @@ import type { Registry } from "../registry/registry.ts";
 import { obstacles } from "./check-runnable.ts";
 import { refusal } from "./refusal.ts";
 
-export interface PreparedPlan {
+interface PreparedPlan {
   plan: Plan;
   planHash: string;
   workflowVersion: string | undefined;
@@ -26,9 +26,16 @@ type Stored = Omit<PreparedPlan, "workflowVersion">;
 /** Short, so that a plan is saved again soon if Postgres should be restored to a time before it. */
 const REMEMBER_MS = 10_000;
 
-export type PreparePlan = (request: Pick<RunRequest, "source" | "execConfig">, body: unknown) => Promise<PreparedPlan>;
+interface DraftPlan {
+  /** If so, `store` neither refuses nor writes anything. */
+  isStored: boolean;
+  /** Checks that the plan can run here, and stores it under its hash. */
+  store: () => Promise<PreparedPlan>;
+}
 
-/** Fixes everything that a run will depend on, checks that it can run here, and stores it under its hash. */
+export type PreparePlan = (request: Pick<RunRequest, "source" | "execConfig">, body: unknown) => Promise<DraftPlan>;
+
+/** Fixes everything that a run will depend on. */
 export function planPreparer(backend: Backend, registry: Registry): PreparePlan {
   const serials = new WeakMap<Definition, number>();
   let lastSerial = 0;
@@ -39,15 +46,20 @@ export function planPreparer(backend: Backend, registry: Registry): PreparePlan 
       source.kind === "ref" ? await registry.resolve(source.name, source.version) : { ...source, version: undefined };
     if (!serials.has(definition)) serials.set(definition, ++lastSerial);
     const key = `${serials.get(definition)} ${JSON.stringify(execConfig)}`;
+    const known = recent.get(key);
 
-    let stored = recent.get(key);
-    if (!stored) {
+    async function storeAnew(): Promise<Stored> {
       const strayStubs = checkStubKeys(definition.workflow, execConfig, body);
       if (strayStubs.length > 0) throw refusal(strayStubs);
       const { size, ...made } = await store(backend, definition, execConfig, source.kind, body);
-      recent.set(key, (stored = made), { size });
+      recent.set(key, made, { size });
+      return made;
     }
-    return { ...stored, workflowVersion: version };
+
+    return {
+      isStored: known !== undefined,
+      store: async () => ({ ...(known ?? (await storeAnew())), workflowVersion: version }),
+    };
   };
 }
 

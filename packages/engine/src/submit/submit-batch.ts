@@ -17,16 +17,25 @@ export async function submitBatch(
 ): Promise<Submitted<BatchReceipt>> {
   const { keyId, body } = submission;
   const { source, execConfig, items } = accepted(readBatchRequest(body, settings.limits));
-  const { planHash, workflowVersion } = await prepare({ source, execConfig }, body);
   const idempotency = idempotencyOf(submission);
+  const id = timeOrderedId();
 
-  const batch = { id: timeOrderedId(), keyId, planHash, workflowVersion, total: items.length, idempotency };
-  const inserted = await persist(() => insertBatch(db, batch, pagesOf(items)));
-  const first = !inserted && idempotency && (await persist(() => findBatchByKey(db, keyId, idempotency.key)));
-  if (first && first.id !== batch.id) {
+  async function asRepeat(): Promise<Submitted<BatchReceipt> | undefined> {
+    const first = idempotency && (await persist(() => findBatchByKey(db, keyId, idempotency.key)));
+    if (!first || first.id === id) return undefined;
     checkSameRequest(idempotency, first);
     return { receipt: { batch_id: first.id, total: first.total }, isRepeat: true };
   }
+
+  // A repeat gets its batch even if the workflow could no longer start here.
+  const known = await asRepeat();
+  if (known) return known;
+
+  const draft = await prepare({ source, execConfig }, body);
+  const { planHash, workflowVersion } = await draft.store();
+  const batch = { id, keyId, planHash, workflowVersion, total: items.length, idempotency };
+  const repeat = (await persist(() => insertBatch(db, batch, pagesOf(items)))) ? undefined : await asRepeat();
+  if (repeat) return repeat;
 
   signals.send(RUNS_PENDING);
   return { receipt: { batch_id: batch.id, total: batch.total }, isRepeat: false };

@@ -18,10 +18,22 @@ export async function submitRun(
   const { store, db, persist, redis, signals, settings } = backend;
   const { keyId, body } = submission;
   const { source, execConfig, input, state, metadata } = accepted(readRunRequest(body, settings.limits));
-  const { plan, planHash, workflowVersion } = await prepare({ source, execConfig }, body);
+  const draft = await prepare({ source, execConfig }, body);
   const idempotency = idempotencyOf(submission);
-
   const runId = timeOrderedId();
+
+  async function asRepeat(): Promise<Submitted<RunReceipt> | undefined> {
+    const first = idempotency && (await persist(() => findRunByKey(db, keyId, idempotency.key)));
+    if (!first || first.id === runId) return undefined;
+    checkSameRequest(idempotency, first);
+    return { receipt: receiptOf(first), isRepeat: true };
+  }
+
+  // A repeat gets its run even if the workflow could no longer start here. The usual path is spared this read.
+  const known = draft.isStored ? undefined : await asRepeat();
+  if (known) return known;
+
+  const { plan, planHash, workflowVersion } = await draft.store();
   const status: RunStatus | undefined = await store.insertRun({
     id: runId,
     keyId,
@@ -35,11 +47,8 @@ export async function submitRun(
   });
 
   // With no status, either the key was used before, or this run was stored by a commit whose answer was lost.
-  const first = !status && idempotency && (await persist(() => findRunByKey(db, keyId, idempotency.key)));
-  if (first && first.id !== runId) {
-    checkSameRequest(idempotency, first);
-    return { receipt: receiptOf(first), isRepeat: true };
-  }
+  const repeat = status ? undefined : await asRepeat();
+  if (repeat) return repeat;
 
   if (status === "Running") {
     launchRun(backend, plan, { runId, generation: 0, planHash, express: true }).catch(backend.onRedisError);
