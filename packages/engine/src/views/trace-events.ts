@@ -42,9 +42,12 @@ function* rowEvents(
   plan: Plan,
   { step, startedAt, finishedAt, events, usage, outputBytes }: StoredAttempt,
 ): Iterable<TimedEvent> {
+  const implied: Record<string, Fields> = {
+    ToolCallStarted: { input_schema_hash: "" },
+    ToolCallCompleted: { output_size_bytes: outputBytes },
+  };
   for (const [offsetMs, kind, fields] of events) {
-    const implied = kind === "ToolCallCompleted" ? { output_size_bytes: outputBytes } : {};
-    yield [startedAt + offsetMs, kind, { ...fields, ...implied }];
+    yield [startedAt + offsetMs, kind, { ...fields, ...implied[kind] }];
   }
   if (usage.promptTokens + usage.completionTokens > 0) {
     const agent_name = actorOf(at(plan.steps, step)).name;
