@@ -1,8 +1,11 @@
+import { maxHeaderSize, STATUS_CODES } from "node:http";
+import type { Socket } from "node:net";
 import type { Logger } from "@drover/engine";
 import { DroverError, type ErrorCode, type ErrorResponse } from "@drover/spec";
-import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
+import type { ConnectionError, FastifyError, FastifyReply, FastifyRequest } from "fastify";
 
-const STATUSES: Partial<Record<ErrorCode, number>> = {
+/** A code that is not here only ever ends a run, which is no error of HTTP. */
+export const STATUSES: Partial<Record<ErrorCode, number>> = {
   InvalidRequest: 400,
   InvalidWorkflowDefinition: 400,
   ModelNotConfigured: 400,
@@ -22,6 +25,7 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
   LimitExceeded: 413,
   UnsupportedMediaType: 415,
   UnsupportedFeature: 422,
+  InternalError: 500,
   Unavailable: 503,
   WaitTimeout: 504,
 };
@@ -41,6 +45,18 @@ export function sendError(
     .code(STATUSES[code] ?? 500)
     .type("application/json")
     .send(body);
+}
+
+/** Answers what Node could not read as HTTP, for which there is no request and no reply. */
+export function refuseUnreadable({ code: fault }: ConnectionError, socket: Socket): void {
+  const error: ErrorResponse["error"] =
+    fault === "HPE_HEADER_OVERFLOW"
+      ? { code: "LimitExceeded", message: `The URL and headers are larger than ${maxHeaderSize} bytes. Shorten them.` }
+      : { code: "InvalidRequest", message: `The request could not be read as HTTP (${fault}).` };
+  const [status = 500, body] = [STATUSES[error.code], JSON.stringify({ error })];
+  const headers = `content-type: application/json\r\ncontent-length: ${body.length}\r\nconnection: close`;
+  if (socket.writable) socket.write(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${headers}\r\n\r\n${body}`);
+  socket.destroy();
 }
 
 function translate(error: FastifyError, request: FastifyRequest): DroverError {

@@ -2,7 +2,7 @@ import { openDesk, VERSION, type EngineOptions } from "@drover/engine";
 import { DroverError } from "@drover/spec";
 import Fastify from "fastify";
 import { authenticate } from "./authenticate.ts";
-import { sendError } from "./errors.ts";
+import { refuseUnreadable, sendError } from "./errors.ts";
 import { acceptJsonOnly } from "./json-body.ts";
 import { useSchemas } from "./openapi.ts";
 import { batchRoutes } from "./routes/batches.ts";
@@ -29,6 +29,14 @@ export async function startApi(options: EngineOptions): Promise<RunningApi> {
     // The routes bound their own parameters, and say so.
     routerOptions: { maxParamLength: 16_384 },
     frameworkErrors: (error, request, reply) => sendError(error, request, reply, log),
+    clientErrorHandler: refuseUnreadable,
+    // The stores stay open until the last answer is out, so a request that is already on its way can be served.
+    return503OnClosing: false,
+  });
+  app.addHook("preClose", (done) => {
+    // Closing ends only the connections that are idle now. One that is answered later must not be kept alive.
+    app.server.keepAliveTimeout = 1;
+    done();
   });
   app.addHook("onClose", desk.close);
   app.setErrorHandler<Parameters<typeof sendError>[0]>((error, request, reply) =>
@@ -37,7 +45,7 @@ export async function startApi(options: EngineOptions): Promise<RunningApi> {
   app.setNotFoundHandler(({ method, url }) => {
     throw new DroverError("NotFound", `There is no route ${method} ${url}. See /openapi.json.`);
   });
-  acceptJsonOnly(app);
+  acceptJsonOnly(app, settings.limits);
   await useSchemas(app, VERSION);
 
   const services = { desk, waits: trackWaits(app) };
