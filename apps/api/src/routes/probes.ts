@@ -1,6 +1,7 @@
 import { healthOf, readinessOf, type Desk } from "@drover/engine";
 import { probeResponse } from "@drover/spec";
 import type { FastifyPluginCallbackZod } from "fastify-type-provider-zod";
+import { z } from "zod";
 
 /** The routes that need no key. */
 export const probeRoutes: FastifyPluginCallbackZod<{ desk: Desk }> = (app, { desk }, done) => {
@@ -19,7 +20,9 @@ export const probeRoutes: FastifyPluginCallbackZod<{ desk: Desk }> = (app, { des
     },
   );
 
-  app.get("/openapi.json", { schema: { summary: "This document", security: [] } }, () => app.swagger());
+  app.get("/openapi.json", { schema: { summary: "This document", security: [], response: { 200: z.unknown() } } }, () =>
+    app.swagger(),
+  );
 
   done();
 };
