@@ -1,12 +1,12 @@
 /** Every code that a caller can meet. Callers branch on these, never on a message. */
 export const ERROR_CODES = {
   authentication_failed: "The API key is missing or wrong",
-  InvalidRequest: "The request is malformed",
+  InvalidRequest: "The request is malformed, or a value in it is past a limit",
   InvalidWorkflowDefinition: "The workflow failed validation",
   InvalidSettings: "A setting or the config module is wrong",
   UnsupportedFeature: "The workflow is valid but uses something that Drover does not run",
   UnsupportedMediaType: "The body is not JSON",
-  LimitExceeded: "A body, input, output or state is past a limit",
+  LimitExceeded: "A request is too large to read, or a step's output or the state is past a limit",
   NotFound: "No such route",
   RunNotFound: "No such run",
   BatchNotFound: "No such batch",
