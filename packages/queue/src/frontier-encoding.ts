@@ -7,11 +7,11 @@ export const REPLAYED = '{"replayed":true}';
 
 export function encodeFrontier(plan: Plan, frontier: Frontier, retired: readonly string[], token: string): string {
   const blockers = plan.joins.map(() => 0);
-  for (const { node } of frontier.live.values()) {
-    for (const rank of at(plan.nodes, node).reaches) blockers[rank] = at(blockers, rank) + 1;
+  for (const [node, tasks] of frontier.occupied) {
+    for (const rank of at(plan.nodes, node).reaches) blockers[rank] = at(blockers, rank) + tasks;
   }
   const held = [...frontier.held];
-  const holding = held.map(([rank, { length }]) => [rank, { ...describeJoin(plan, rank), arrivals: length }] as const);
+  const holding = held.map(([rank, { length }]) => [rank, length] as const);
 
   return JSON.stringify([
     ["token", token],
@@ -20,9 +20,8 @@ export function encodeFrontier(plan: Plan, frontier: Frontier, retired: readonly
     ...[...frontier.live.keys()].map((id) => [`t:${id}`, ""]),
     ...retired.map((id) => [`t:${id}`, REPLAYED]),
     ...[...frontier.visits].map(([node, count]) => [`v:${node}`, count]),
-    ...held.flatMap(([rank, arrivals]) =>
-      arrivals.map((arrival, n) => [`a:${rank}:${n + 1}`, JSON.stringify(encodeArrival(arrival))]),
-    ),
+    ...held.map(([rank]) => [`j:${rank}`, encodeJoin(plan, rank)]),
+    ...held.flatMap(([rank, arrivals]) => arrivals.map((arrival, n) => [`a:${rank}:${n + 1}`, encodeArrival(arrival)])),
   ]);
 }
 
@@ -33,17 +32,17 @@ export function encodeHandoff(plan: Plan, retired: Task, { successors, arrivals 
   }
   return JSON.stringify({
     successors: successors.map(({ id, node }) => [id, node]),
-    arrivals: arrivals.map((arrival) => [arrival.join, describeJoin(plan, arrival.join), encodeArrival(arrival)]),
+    arrivals: arrivals.map((arrival) => [arrival.join, encodeJoin(plan, arrival.join), encodeArrival(arrival)]),
     blockers: [...blockers].filter(([, change]) => change !== 0),
     maxVisits: plan.maxVisits,
   });
 }
 
-function describeJoin(plan: Plan, rank: number) {
+function encodeJoin(plan: Plan, rank: number): string {
   const { node } = at(plan.joins, rank);
-  return { node, reaches: node === undefined ? [] : at(plan.nodes, node).reaches };
+  return JSON.stringify({ node, reaches: node === undefined ? [] : at(plan.nodes, node).reaches });
 }
 
-function encodeArrival({ position, depth, taskId, implied }: Arrival) {
-  return [position, depth, taskId, implied];
+function encodeArrival({ position, depth, taskId, implied }: Arrival): string {
+  return JSON.stringify([position, depth, taskId, implied]);
 }

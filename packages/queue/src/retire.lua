@@ -5,14 +5,15 @@
   KEYS[1]  The run's hash:
              token         changes with every write
              live          the number of live tasks
-             joins         { blockers: [count by rank], held: { rank: { node, reaches, arrivals } } }
+             joins         { blockers: [count by rank], held: { rank: number of arrivals } }
+             j:<rank>      a join that holds arrivals: { node, reaches }
              t:<task>      "" while the task is live, then the answer that retired it
              a:<rank>:<n>  an arrival: [position, depth, task, implied]
              v:<node>      the visits to a node
   ARGV[1]  The task's id
   ARGV[2]  A fresh token
-  ARGV[3]  { successors: [[task, node]], arrivals: [[rank, { node, reaches }, arrival]], blockers: [[rank, change]],
-             maxVisits }
+  ARGV[3]  { successors: [[task, node]], arrivals: [[rank, join, arrival]], blockers: [[rank, change]], maxVisits },
+           where join and arrival are JSON text, which is parsed only when the join fires
 
   Returns nil for a task that the hash does not know, and then changes nothing. Otherwise JSON, the same at every call:
   { fired: [task] }, { leaves: [id] } at the end of the run, or { overrun: node } past the loop guard.
@@ -40,13 +41,16 @@ local function arrivesBefore(a, b)
   return false
 end
 
-local function fire(rank, join)
-  local taken, parents, depth, chosen = {}, {}, 0, false
-  for n = 1, join.arrivals do
-    local field = "a:" .. rank .. ":" .. n
-    taken[n] = cjson.decode(redis.call("HGET", run, field))
-    redis.call("HDEL", run, field)
-  end
+local function take(field)
+  local value = cjson.decode(redis.call("HGET", run, field))
+  redis.call("HDEL", run, field)
+  return value
+end
+
+local function fire(rank)
+  local join, taken, parents, depth, chosen = take("j:" .. rank), {}, {}, 0, false
+  for n = 1, held[rank] do taken[n] = take("a:" .. rank .. ":" .. n) end
+  held[rank] = nil
   table.sort(taken, arrivesBefore)
   for n, arrival in ipairs(taken) do
     parents[n], depth, chosen = arrival[3], math.max(depth, arrival[2]), chosen or not arrival[4]
@@ -66,20 +70,12 @@ for _, successor in ipairs(handoff.successors) do open(successor[1], successor[2
 for _, change in ipairs(handoff.blockers) do blockers[change[1] + 1] = blockers[change[1] + 1] + change[2] end
 for _, arrival in ipairs(handoff.arrivals) do
   local rank = tostring(arrival[1])
-  local join = held[rank] or arrival[2]
-  join.arrivals, held[rank] = (join.arrivals or 0) + 1, join
-  redis.call("HSET", run, "a:" .. rank .. ":" .. join.arrivals, cjson.encode(arrival[3]))
+  held[rank] = (held[rank] or 0) + 1
+  redis.call("HSET", run, "j:" .. rank, arrival[2], "a:" .. rank .. ":" .. held[rank], arrival[3])
 end
 
-local awaitedByHolder = {}
 for rank = 0, #blockers - 1 do
-  local join = held[tostring(rank)]
-  if join and (blockers[rank + 1] > 0 or awaitedByHolder[rank]) then
-    for _, later in ipairs(join.reaches) do awaitedByHolder[later] = true end
-  elseif join then
-    held[tostring(rank)] = nil
-    fire(rank, join)
-  end
+  if blockers[rank + 1] == 0 and held[tostring(rank)] then fire(tostring(rank)) end
 end
 
 local answer = cjson.encode({ fired = fired[1] and fired, leaves = leaves, overrun = overrun })
