@@ -20,13 +20,13 @@ export function distances(graph: Digraph, starts: readonly number[]): Map<number
 
 /** The strongly connected components among `nodes`, in topological order (Kosaraju's algorithm). */
 export function components(graph: Digraph, sources: Digraph, nodes: readonly number[]): number[][] {
-  const unassigned = new Set(nodes);
+  const claim = onceEach(graph, nodes);
   const found: number[][] = [];
   for (const root of finishingOrder(graph, nodes).toReversed()) {
-    if (!unassigned.delete(root)) continue;
+    if (!claim(root)) continue;
     const component = [root];
     for (const node of component) {
-      for (const source of at(sources, node)) if (unassigned.delete(source)) component.push(source);
+      for (const source of at(sources, node)) if (claim(source)) component.push(source);
     }
     found.push(component);
   }
@@ -39,19 +39,30 @@ export function hasCycle(graph: Digraph): boolean {
 }
 
 function finishingOrder(graph: Digraph, nodes: readonly number[]): number[] {
-  const unseen = new Set(nodes);
+  const claim = onceEach(graph, nodes);
   const finished: number[] = [];
   for (const root of nodes) {
-    const stack = unseen.delete(root) ? [{ node: root, edge: 0 }] : [];
+    const stack = claim(root) ? [{ node: root, edge: 0 }] : [];
     for (let top = stack.at(-1); top; top = stack.at(-1)) {
       const next = at(graph, top.node)[top.edge++];
       if (next === undefined) {
         finished.push(top.node);
         stack.pop();
-      } else if (unseen.delete(next)) {
+      } else if (claim(next)) {
         stack.push({ node: next, edge: 0 });
       }
     }
   }
   return finished;
+}
+
+/** True the first time that it is asked about one of `nodes`. Ranking asks millions of times, too often for a `Set`. */
+function onceEach(graph: Digraph, nodes: readonly number[]): (node: number) => boolean {
+  const unclaimed = new Uint8Array(graph.length);
+  for (const node of nodes) unclaimed[node] = 1;
+  return (node) => {
+    const isFirst = unclaimed[node] === 1;
+    unclaimed[node] = 0;
+    return isFirst;
+  };
 }

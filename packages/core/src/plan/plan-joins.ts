@@ -1,4 +1,4 @@
-import { distances, reversed, type Digraph } from "./digraph.ts";
+import { components, reversed, type Digraph } from "./digraph.ts";
 import { at, lookUp, type PlannedJoin, type PlannedNode } from "./plan.ts";
 import { rankNodes } from "./rank.ts";
 
@@ -18,18 +18,31 @@ export function planJoins(
   const ranked = waitFor.size > 1 ? rankNodes(paths, entry).filter((node) => waitFor.has(node)) : [...waitFor.keys()];
   const ranks = new Map(ranked.map((node, rank) => [node, rank]));
 
+  const reached = joinsReached(paths, ranks);
   const roles = implied.map((joins, node): JoinRole => {
-    return { join: ranks.get(node), impliedJoins: [...joins].map((join) => lookUp(ranks, join)), reaches: [] };
+    const impliedJoins = [...joins].map((join) => lookUp(ranks, join));
+    return { join: ranks.get(node), impliedJoins, reaches: lookUp(reached, node) };
   });
-  const sources = reversed(paths);
-  for (const [join, rank] of ranks) {
-    for (const node of distances(sources, at(sources, join)).keys()) at(roles, node).reaches.push(rank);
-  }
-  for (const role of roles) role.reaches.push(ranked.length);
 
   const joins = ranked.map((node): PlannedJoin => {
     const listed = [...new Set(lookUp(waitFor, node))];
     return { node, positions: new Map(listed.map((source, position) => [source, position])) };
   });
   return { joins: [...joins, { node: undefined, positions: new Map() }], roles };
+}
+
+/** The ranks to which each node has a path, that of the run's end included. The nodes of a loop share one list. */
+function joinsReached(graph: Digraph, ranks: ReadonlyMap<number, number>): Map<number, readonly number[]> {
+  const allRanks = [...ranks.values(), ranks.size];
+  const reached = new Map<number, readonly number[]>();
+  for (const component of components(graph, reversed(graph), [...graph.keys()]).toReversed()) {
+    const isReached = new Uint8Array(allRanks.length);
+    for (const next of new Set(component.flatMap((node) => at(graph, node)))) {
+      isReached[ranks.get(next) ?? ranks.size] = 1;
+      for (const rank of reached.get(next) ?? []) isReached[rank] = 1;
+    }
+    const reaches = allRanks.filter((rank) => isReached[rank] === 1 || rank === ranks.size);
+    for (const node of component) reached.set(node, reaches);
+  }
+  return reached;
 }

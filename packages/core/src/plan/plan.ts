@@ -75,8 +75,8 @@ export interface PlannedNode {
   join: number | undefined;
   /** The ranks of the joins that wait for this node although no edge leads there. */
   impliedJoins: number[];
-  /** The ranks of the joins to which this node has a path. */
-  reaches: number[];
+  /** The ranks of the joins to which this node has a path, in rising order. */
+  reaches: readonly number[];
 }
 
 export type EdgeTest =

@@ -8,6 +8,7 @@ import { at } from "./plan.ts";
  */
 export function rankNodes(graph: Digraph, start: number): number[] {
   const sources = reversed(graph);
+  const targets = graph.map((nodes) => [...new Set(nodes)]);
   const distance = distances(graph, [start]);
 
   function closingNode(component: number[]): number {
@@ -15,7 +16,7 @@ export function rankNodes(graph: Digraph, start: number): number[] {
     const isEntry = (node: number) => node === start || at(sources, node).some((source) => !inside.has(source));
     const entries = new Set(component.filter(isEntry));
     const claim = (node: number) =>
-      entries.size === 1 ? Number(entries.has(node)) : new Set(at(graph, node).filter((to) => entries.has(to))).size;
+      entries.size === 1 ? Number(entries.has(node)) : at(targets, node).filter((to) => entries.has(to)).length;
     const candidates = component
       .map((node) => ({ node, claim: claim(node), distance: distance.get(node) ?? graph.length }))
       .toSorted((a, b) => b.claim - a.claim || a.distance - b.distance || a.node - b.node);
