@@ -7,6 +7,7 @@ export * from "./failure.ts";
 export * from "./joins/frontier.ts";
 export * from "./joins/handoff.ts";
 export * from "./joins/task.ts";
+export { newestFirst, type Finished } from "./lineage/history.ts";
 export * from "./lineage/lineage.ts";
 export * from "./lineage/prior-outputs.ts";
 export * from "./lineage/run-output.ts";

@@ -1,10 +1,6 @@
-import type { Attempt, Decision } from "../attempts/attempt.ts";
+import type { Attempt } from "../attempts/attempt.ts";
 import { at, lookUp, type Path, type Plan } from "../plan/plan.ts";
-
-/** The final row of a task that the run went on from. */
-export type Finished = Pick<Attempt, "task" | "seq" | "step" | "error" | "outputBytes"> & {
-  decision: Extract<Decision, { kind: "proceed" }>;
-};
+import { prepend, type Finished, type History } from "./history.ts";
 
 /** A finished task with all that came before it. Immutable, and shared by its descendants. */
 export interface Lineage extends Finished {
@@ -22,11 +18,6 @@ export interface Inheritance {
   outputCount: number;
   /** The changes to the state that no later one has replaced, oldest first. */
   writes: readonly Write[];
-}
-
-interface History {
-  finished: Finished;
-  earlier: History | undefined;
 }
 
 /** The state is a view of the outputs: this puts the part `select` of one at `path`. So no row holds a copy of it. */
@@ -65,10 +56,6 @@ export function isFinished<Row extends Pick<Attempt, "decision">>(row: Row): row
   return row.decision.kind === "proceed";
 }
 
-export function* newestFirst({ history }: Inheritance): Generator<Finished> {
-  for (let link = history; link; link = link.earlier) yield link.finished;
-}
-
 function append(plan: Plan, inheritance: Inheritance, finished: Finished): Inheritance {
   const completed = finished.decision.as === "completed";
   let { writes } = inheritance;
@@ -78,7 +65,7 @@ function append(plan: Plan, inheritance: Inheritance, finished: Finished): Inher
   }
   return {
     parents: inheritance.parents,
-    history: { finished, earlier: inheritance.history },
+    history: prepend(finished, inheritance),
     outputCount: inheritance.outputCount + Number(completed),
     writes,
   };

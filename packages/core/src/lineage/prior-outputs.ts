@@ -1,6 +1,7 @@
 import type { Agent } from "@drover/spec";
 import { textOf } from "../values.ts";
-import { newestFirst, type Inheritance } from "./lineage.ts";
+import { newestFirst } from "./history.ts";
+import type { Inheritance } from "./lineage.ts";
 import { outputOf, type Variable } from "./variables.ts";
 
 /** The most that one character takes as JSON: a control character, as `\u0000`. */

@@ -2,7 +2,8 @@ import { isJsonObject, type Json, type JsonObject } from "@drover/spec";
 import { describeFailure } from "../failure.ts";
 import { at, type Plan, type PlannedNode, type Reads } from "../plan/plan.ts";
 import { readPath, selectFrom, writePath } from "../values.ts";
-import { newestFirst, type Finished, type Inheritance } from "./lineage.ts";
+import { latestVisits, type Finished } from "./history.ts";
+import type { Inheritance } from "./lineage.ts";
 
 /** Where a stored value is: on the run, or in one of its rows. */
 export type ValueRef = "input" | "state" | { taskId: string; seq: number; bytes?: number };
@@ -99,7 +100,7 @@ function narrowed(state: Variable<JsonObject>, inputs: PlannedNode["inputs"]): V
 /** Each wanted step's latest result among the ancestors. */
 function stepsOf(plan: Plan, inheritance: Inheritance, wanted: Reads["steps"]): Variable<JsonObject> {
   const latest = new Map<string, Finished>();
-  for (const finished of newestFirst(inheritance)) {
+  for (const finished of latestVisits(inheritance)) {
     if (wanted !== "all" && latest.size === wanted.size) break;
     for (const name of [at(plan.steps, finished.step).id, ...at(plan.nodes, finished.task.node).names]) {
       if (!latest.has(name) && (wanted === "all" || wanted.has(name))) latest.set(name, finished);
