@@ -98,3 +98,18 @@ test("a value is read once, however many ask for it", async () => {
   expect(await recall.value(runId, "state")).toBe("{}");
   expect(readValue).toHaveBeenCalledTimes(2);
 });
+
+test("of a line longer than the cache, the newest tasks stay", async () => {
+  const rows = Array.from({ length: 25_000 }, (_, depth) => {
+    const task = { id: `task${depth}`, node: 0, depth, parents: depth === 0 ? [] : [`task${depth - 1}`] };
+    return { ...newAttempt("", { task }), inlineOutput: undefined };
+  });
+  const readAncestry = vi.fn(async ({ taskIds, floor }: AncestryRequest) => {
+    return rows.slice(Math.max(0, floor), Number(taskIds[0].slice("task".length)) + 1);
+  });
+  const recall = new Recall({ readAncestry, readValue: async () => null });
+  await recall.lineages(chain, runId, ["task24999"], 24_999);
+  readAncestry.mockClear();
+  await recall.lineages(chain, runId, ["task24999"], 24_999);
+  expect(readAncestry).not.toHaveBeenCalled();
+});

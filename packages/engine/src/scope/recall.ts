@@ -83,7 +83,9 @@ export class Recall {
     }
 
     traceLineages(plan, [...rows.values()], known);
-    for (const id of rows.keys()) this.keepLineage(runId, lookUp(known, id));
+    // The deepest go in last, so that a line longer than the cache pushes out its own oldest.
+    const read = [...rows.values()].toSorted((a, b) => a.task.depth - b.task.depth);
+    for (const { task } of read) this.keepLineage(runId, lookUp(known, task.id));
     return taskIds.map((id) => lookUp(known, id));
   }
 }

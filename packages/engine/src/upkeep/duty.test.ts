@@ -51,3 +51,14 @@ test("stopping waits for the present round, starts no other and keeps quiet abou
   expect(rounds).toHaveLength(1);
   expect(logged).toEqual([]);
 });
+
+test("a round that asks for another at once is not overtaken by it", async () => {
+  let started = 0;
+  const duty: Duty = new Duty("Sweeping", pino({ enabled: false }), () => {
+    if (++started === 1) duty.request();
+    return new Promise(() => {});
+  });
+  duty.request();
+  await nextTurn();
+  expect(started).toBe(1);
+});

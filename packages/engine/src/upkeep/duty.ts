@@ -17,7 +17,7 @@ export class Duty {
   /** Starts a round now, or as soon as the present one ends. */
   readonly request = (): void => {
     this.#wanted = true;
-    if (!this.#stopped) this.#running ??= this.#run();
+    if (!this.#stopped) this.#running ??= Promise.resolve().then(() => this.#run());
   };
 
   /** Resolves when the present round has ended. */

@@ -147,3 +147,17 @@ test("groups that overlap, in any order, leave one winner for each row, and its 
     );
   }
 });
+
+test("groups that fail the same runs, in any order, do not deadlock", async () => {
+  const change: RunChange = { kind: "fail", error: { code: "Timeout", message: "Too slow" } };
+  for (let round = 0; round < 10; round++) {
+    const runIds = await addRuns(db, 150);
+    const groups = [runIds, runIds.toReversed(), runIds, runIds.toReversed()].map((order, branch) =>
+      order.map((runId) => {
+        return { runId, generation: 0, attempt: newAttempt(`task${branch}`, { decision: { kind: "fail" } }), change };
+      }),
+    );
+    const written = await Promise.all(groups.map((group) => commit(db, group)));
+    expect(written.flat().filter(Boolean)).toHaveLength(runIds.length);
+  }
+});

@@ -67,14 +67,21 @@ const CHANGES: Columns<Placed<"change">> = {
  * - A change needs a run that has not ended and a matching generation, so a completion never overwrites a cancel and
  *   an old worker never fails a redriven run.
  * - A fatal row is written only together with its run's failure. Alone, it would leave a live run with nothing to do.
- * - Rows are written in key order, so two groups that overlap do not deadlock on them.
+ * - Runs are locked first, which the count forces, and both they and the rows go in key order. So two groups that
+ *   overlap do not deadlock.
  */
 export async function commit(db: Db, entries: readonly Commit[]): Promise<boolean[]> {
   const attempts = entries.flatMap(({ attempt, ...rest }, entry) => (attempt ? [{ ...rest, attempt, entry }] : []));
   const changes = entries.flatMap(({ change, ...rest }, entry) => (change ? [{ ...rest, change, entry }] : []));
+  // Several branches may fail or back off at once, on different workers. Only one completes a run.
+  const contested = changes.flatMap(({ runId, change }) => (change.kind === "complete" ? [] : [runId]));
 
   const { rows } = await sql<{ entry: number }>`
     with given as (select * from ${unnest("given", attempts, ATTEMPTS)}),
+    locked as (
+      select id, generation from runs where id = any(${contested}::uuid[]) and ended_at is null
+      order by id for no key update
+    ),
     written as (
       insert into attempts (
         run_id, task_id, seq, generation, node, depth, parents, step, writer, started_at, finished_at,
@@ -85,8 +92,7 @@ export async function commit(db: Db, entries: readonly Commit[]): Promise<boolea
         ${fromEpochMs("started_ms")}, ${fromEpochMs("finished_ms")},
         prompt_tokens, completion_tokens, cost_usd, decision, events, error, output
       from given
-      where not fatal
-        or generation = (select generation from runs where id = given.run_id and ended_at is null for no key update)
+      where (select count(*) from locked) >= 0 and (not fatal or (run_id, generation) in (select * from locked))
       order by run_id, task_id, seq
       on conflict do nothing
       returning writer
