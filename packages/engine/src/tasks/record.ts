@@ -20,10 +20,13 @@ export async function record(backend: Backend, plan: Plan, runId: string, attemp
   try {
     written = await store.commit({ runId, generation: attempt.generation, attempt, change });
   } catch (error) {
-    if (isUnavailable(error) || attempt.error?.code === "InternalError") throw error;
+    if (isUnavailable(error)) throw error;
     // Postgres would refuse the row again, and the step must not be paid for twice to find that out.
     log.error({ err: error, runId, taskId: attempt.task.id }, "Postgres refused a step's result");
-    return record(backend, plan, runId, { ...attempted, attempt: unwritable(attempt) });
+    const isBareFailure = attempt.decision.kind === "fail" && attempt.error?.code === "InternalError";
+    if (!isBareFailure) return record(backend, plan, runId, { ...attempted, attempt: unwritable(attempt) });
+    await store.commit({ runId, generation: attempt.generation, change });
+    return { kind: "run_over" };
   }
 
   const key = { runId, taskId: attempt.task.id, seq: attempt.seq };

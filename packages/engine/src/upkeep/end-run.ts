@@ -1,18 +1,28 @@
 import { at, runOutput, type Advance, type Plan } from "@drover/core";
 import type { RunKey } from "@drover/queue";
 import { settingOf } from "@drover/spec";
-import type { RunChange } from "@drover/store";
+import { isUnavailable, type RunChange } from "@drover/store";
 import type { Backend } from "../backend/backend.ts";
 import { outputBytes, readVariable } from "../scope/read-variable.ts";
 
 type Ending = Exclude<Advance, { kind: "ready" }>;
+
+const UNWRITABLE: RunChange = {
+  kind: "fail",
+  error: { code: "InternalError", message: "Postgres refused the run's result; see the worker's log." },
+};
 
 /** Ends a run whose frontier says so. `depth` is about that of its last tasks. */
 export async function endRun(backend: Backend, plan: Plan, run: RunKey, ending: Ending, depth: number): Promise<void> {
   const { runId, generation } = run;
   const change =
     ending.kind === "end" ? await completion(backend, plan, runId, ending.leaves, depth) : overrun(plan, ending.node);
-  await backend.store.commit({ runId, generation, change });
+  await backend.store.commit({ runId, generation, change }).catch((error: unknown) => {
+    if (isUnavailable(error)) throw error;
+    // Postgres would refuse it again at every sweep, and the run would never end.
+    backend.log.error({ err: error, runId }, "Postgres refused a run's result");
+    return backend.store.commit({ runId, generation, change: UNWRITABLE });
+  });
   await releaseRun(backend, plan, run);
 }
 
