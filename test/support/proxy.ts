@@ -7,6 +7,7 @@ interface Link {
   server: Socket;
   /** Springs when the server next speaks. */
   replyTrap?: Trap;
+  isSilent?: boolean;
 }
 
 interface Trap {
@@ -60,8 +61,9 @@ export async function startProxy(targetUrl: string) {
   }
 
   /** For good, as when a firewall forgets a connection. */
-  function mute({ client, server }: Link): void {
-    for (const socket of [client, server]) socket.removeAllListeners("data").resume();
+  function mute(link: Link): void {
+    link.isSilent = true;
+    for (const socket of [link.client, link.server]) socket.removeAllListeners("data").resume();
   }
 
   const listener = createServer({ noDelay: true }, (client) => {
@@ -102,6 +104,8 @@ export async function startProxy(targetUrl: string) {
     comeBack() {
       network = "up";
     },
+    /** How many dead connections their clients still keep. */
+    silentConnections: () => [...links].filter(({ isSilent }) => isSilent).length,
     async close() {
       const closed = once(listener.close(), "close");
       links.forEach(cut);

@@ -21,7 +21,7 @@ export class Signals {
     this.#subscriber = redis.duplicate().on("error", onError);
     this.#subscriber.on("message", (_, topics) => this.#deliver(topics.split(" ")));
     this.#subscriber.subscribe(CHANNEL).catch(onError);
-    this.#timer = setInterval(() => this.#deliver([...this.#listeners.keys()]), pollMs);
+    this.#timer = setInterval(() => this.#poll(), pollMs);
   }
 
   /** Calls `listener` at each signal on `topic`, and at each poll. Returns the way to stop. */
@@ -41,6 +41,12 @@ export class Signals {
   close(): void {
     clearInterval(this.#timer);
     this.#subscriber.disconnect();
+  }
+
+  #poll(): void {
+    // A connection that only listens would never learn that the network has gone silent under it.
+    if (isConnected(this.#subscriber)) this.#subscriber.ping().catch(this.#onError);
+    this.#deliver([...this.#listeners.keys()]);
   }
 
   #flush(): void {
