@@ -14,18 +14,21 @@ declare module "ioredis" {
   }
 }
 
-/** A backstop against leaks. A run that outlives its frontier just has it rebuilt. */
-const LIFETIME_MS = 24 * 3_600_000;
-
 /** The token of a run that has no frontier in Redis. */
 export const NO_TOKEN = "";
 
 /** Keeps the frontier of each run whose branches may be on different workers. */
 export class Coordinator {
   readonly #redis: Redis;
+  readonly #lifetimeMs: number;
 
-  constructor(redis: Redis) {
+  /**
+   * A frontier lasts `lifetimeMs` unless it is renewed, so one that a crash or a race left behind goes by itself. A run
+   * that outlives its frontier just has it rebuilt.
+   */
+  constructor(redis: Redis, lifetimeMs = 3_600_000) {
     this.#redis = redis;
+    this.#lifetimeMs = Math.ceil(lifetimeMs);
     redis.defineCommand("retireTask", {
       numberOfKeys: 1,
       lua: readFileSync(new URL("./retire.lua", import.meta.url), "utf8"),
@@ -66,13 +69,17 @@ export class Coordinator {
     expected: string,
   ): Promise<boolean> {
     const fields = encodeFrontier(plan, state.frontier, state.retired, nanoid());
-    return (await this.#redis.installFrontier(keyOf(run), expected, fields, LIFETIME_MS)) === 1;
+    return (await this.#redis.installFrontier(keyOf(run), expected, fields, this.#lifetimeMs)) === 1;
   }
 
   /** Undefined if the run has no frontier. */
   async liveTasks(run: RunKey): Promise<number | undefined> {
     const live = await this.#redis.hget(keyOf(run), "live");
     return live === null ? undefined : Number(live);
+  }
+
+  async renew(run: RunKey): Promise<void> {
+    await this.#redis.pexpire(keyOf(run), this.#lifetimeMs);
   }
 
   async forget(run: RunKey): Promise<void> {

@@ -39,6 +39,9 @@ export interface Backend extends Pick<EngineOptions, "settings" | "config" | "lo
 /** The topic on which new or woken runs are announced. A run's own topic is its id. */
 export const RUNS_PENDING = "pending";
 
+/** Each sweep renews the frontiers of admitted runs. */
+const FRONTIER_LIFETIME_SWEEPS = 20;
+
 /** Whatever a lost signal was about is seen after this long at the latest. */
 export function pollMs({ sweepMs }: Settings): number {
   return Math.min(1000, sweepMs);
@@ -82,7 +85,7 @@ export function openBackend(options: EngineOptions, patienceMs: number): Backend
     onRedisError,
     queue,
     enqueue: grouped((jobs: TaskJob[]) => queue.enqueue(jobs), { blamesAll: () => true }),
-    coordinator: new Coordinator(redis),
+    coordinator: new Coordinator(redis, FRONTIER_LIFETIME_SWEEPS * settings.sweepMs),
     signals,
     models,
     async close() {

@@ -9,7 +9,7 @@ const RESUMED_AT_ONCE = 200;
 
 /**
  * Finds admitted runs that lack a job, because Redis lost it or a process died before adding it, and resumes them. It
- * compares counts in Redis, so a healthy run's rows are not read.
+ * compares counts in Redis, so a healthy run's rows are not read, and renews the frontiers that it looks at.
  */
 export function startSweeper(backend: Backend): { stop: () => Promise<void> } {
   const { db, persist, redis, settings, log } = backend;
@@ -50,7 +50,9 @@ async function lackingJobs({ queue, coordinator, planOf }: Backend, heads: RunHe
   // One job for each live task. A run that has lost its frontier cannot have enough.
   async function jobsNeeded(head: RunHead): Promise<number> {
     const plan = await planOf(head.planHash).catch(() => undefined);
-    return plan?.singleLine ? 1 : Math.max(1, (await coordinator.liveTasks(keyOf(head))) ?? Infinity);
+    if (plan?.singleLine) return 1;
+    const [live] = await Promise.all([coordinator.liveTasks(keyOf(head)), coordinator.renew(keyOf(head))]);
+    return Math.max(1, live ?? Infinity);
   }
   const [present, needed] = await Promise.all([queue.countJobs(heads.map(keyOf)), Promise.all(heads.map(jobsNeeded))]);
   return heads.filter((_, place) => (present[place] ?? 0) < (needed[place] ?? 0));
