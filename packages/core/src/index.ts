@@ -9,6 +9,7 @@ export * from "./forecast.ts";
 export * from "./joins/frontier.ts";
 export * from "./joins/handoff.ts";
 export * from "./joins/task.ts";
+export { newestFirst, type Finished } from "./lineage/history.ts";
 export * from "./lineage/lineage.ts";
 export * from "./lineage/prior-outputs.ts";
 export * from "./lineage/run-output.ts";

@@ -63,7 +63,11 @@ async function openParts(request: FastifyRequest, settings: Settings): Promise<U
   let given: unknown;
   if (part?.fieldname === "request") {
     const bounds = { idleMs, maxBytes: maxBodyBytes, setting: "DROVER_MAX_BODY_BYTES" };
-    given = parseJson('The "request" part', await buffer(bounded(part.file[Symbol.asyncIterator](), bounds)));
+    given = parseJson(
+      'The "request" part',
+      await buffer(bounded(part.file[Symbol.asyncIterator](), bounds)),
+      settings.limits,
+    );
     part = await nextPart();
   }
   if (part?.fieldname !== "items") throw wrongParts();

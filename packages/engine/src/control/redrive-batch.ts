@@ -17,7 +17,6 @@ import {
 } from "@drover/store";
 import { v7 as timeOrderedId } from "uuid";
 import { RUNS_PENDING, type Backend } from "../backend/backend.ts";
-import { checkPriced } from "../submit/check-priced.ts";
 import type { PreparedPlan, PreparePlan } from "../submit/prepare-plan.ts";
 import { accepted, refusal } from "../submit/refusal.ts";
 import { viewBatch } from "../views/batch-view.ts";
@@ -47,8 +46,8 @@ export async function redriveBatch(
     ]);
   }
   const batch = await requireStatus(backend, batchId, ["Running", "Paused", "Completed"], "redriven");
-  const plan = source && (await prepare({ source, execConfig }, body));
-  if (plan) await checkPriced(backend, plan.plan, batch.budget);
+  const draft = source && (await prepare({ source, execConfig }, body));
+  const plan = await draft?.store(batch.budget);
   const pages = uploaded ?? (corrections && (() => pagesOf(corrections)));
 
   const redriven = await persist(() =>

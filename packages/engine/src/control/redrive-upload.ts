@@ -19,7 +19,8 @@ export async function redriveWithUpload(
   const { source, execConfig, corrections } = accepted(readRedriveRequest(body, limits));
   if (corrections) throw refusal([{ path: "/items", message: "The items are in the file. Remove these." }]);
   const { planHash } = await requireBatch(backend, batchId);
-  const plan = source ? (await prepare({ source, execConfig }, body)).plan : await backend.planOf(planHash);
+  const draft = source && (await prepare({ source, execConfig }, body));
+  const plan = draft ? (await draft.store()).plan : await backend.planOf(planHash);
   const purpose = { sheet: await sheetOf(backend, batchId), needs: needsOf(plan), limits };
 
   const spool = await Spool.open<Correction>();

@@ -3,7 +3,6 @@ import { readBatchRequest, type BatchItem, type BatchReceipt } from "@drover/spe
 import { findBatchByKey, insertBatch, type NewBatch, type NewItem } from "@drover/store";
 import { v7 as timeOrderedId } from "uuid";
 import { RUNS_PENDING, type Backend } from "../backend/backend.ts";
-import { checkPriced } from "./check-priced.ts";
 import type { PreparePlan } from "./prepare-plan.ts";
 import { accepted } from "./refusal.ts";
 import { checkSameRequest, idempotencyOf, type Submission, type Submitted } from "./submission.ts";
@@ -18,37 +17,43 @@ export async function submitBatch(
 ): Promise<Submitted<BatchReceipt>> {
   const { keyId, body } = submission;
   const { source, execConfig, options, items } = accepted(readBatchRequest(body, backend.settings.limits));
-  const { plan, planHash, workflowVersion } = await prepare({ source, execConfig }, body);
-  await checkPriced(backend, plan, options.budget);
-  const batch = {
-    ...options,
-    keyId,
-    planHash,
-    workflowVersion,
-    total: items.length,
-    columns: JSON.stringify(sheetOfItems(items)),
-    idempotency: idempotencyOf(submission),
-  };
+  const idempotency = idempotencyOf(submission);
+  // A repeat gets its batch even if the workflow could no longer start here.
+  const repeat = await findRepeat(backend, { keyId, idempotency });
+  if (repeat) return repeat;
+
+  const draft = await prepare({ source, execConfig }, body);
+  const { planHash, workflowVersion } = await draft.store(options.budget);
+  const columns = JSON.stringify(sheetOfItems(items));
+  const batch = { ...options, keyId, planHash, workflowVersion, total: items.length, columns, idempotency };
   return storeBatch(backend, batch, () => pagesOf(items));
 }
 
 /** Resolves once the batch and all its runs are committed. `pages` is asked again if the transaction must be repeated. */
 export async function storeBatch(
-  { db, persist, signals }: Backend,
+  backend: Backend,
   given: Omit<NewBatch, "id">,
   pages: () => Iterable<NewItem[]> | AsyncIterable<NewItem[]>,
 ): Promise<Submitted<BatchReceipt>> {
+  const { db, persist, signals } = backend;
   const batch = { ...given, id: timeOrderedId() };
-  const { keyId, idempotency } = batch;
   const inserted = await persist(() => insertBatch(db, batch, pages()));
-  const first = !inserted && idempotency && (await persist(() => findBatchByKey(db, keyId, idempotency.key)));
-  if (first && first.id !== batch.id) {
-    checkSameRequest(idempotency, first);
-    return { receipt: { batch_id: first.id, total: first.total }, isRepeat: true };
-  }
+  // Either the key was used before, or this batch was stored by a commit whose answer was lost.
+  const repeat = inserted ? undefined : await findRepeat(backend, batch);
+  if (repeat && repeat.receipt.batch_id !== batch.id) return repeat;
 
   signals.send(RUNS_PENDING);
   return { receipt: { batch_id: batch.id, total: batch.total }, isRepeat: false };
+}
+
+async function findRepeat(
+  { db, persist }: Backend,
+  { keyId, idempotency }: Pick<NewBatch, "keyId" | "idempotency">,
+): Promise<Submitted<BatchReceipt> | undefined> {
+  const first = idempotency && (await persist(() => findBatchByKey(db, keyId, idempotency.key)));
+  if (!first) return undefined;
+  checkSameRequest(idempotency, first);
+  return { receipt: { batch_id: first.id, total: first.total }, isRepeat: true };
 }
 
 function* pagesOf(items: readonly BatchItem[]): Iterable<NewItem[]> {

@@ -3,7 +3,6 @@ import { needsOf, readItems, Spool, type Item, type ItemSource } from "@drover/i
 import { readUploadRequest, sortedJson, type BatchReceipt } from "@drover/spec";
 import type { NewItem } from "@drover/store";
 import type { Backend } from "../backend/backend.ts";
-import { checkPriced } from "./check-priced.ts";
 import type { PreparePlan } from "./prepare-plan.ts";
 import { accepted } from "./refusal.ts";
 import { runIds } from "./run-ids.ts";
@@ -22,8 +21,8 @@ export async function submitUpload(
 ): Promise<Submitted<BatchReceipt>> {
   const { limits } = backend.settings;
   const { source, execConfig, options, sharedState } = accepted(readUploadRequest(body, limits));
-  const { plan, planHash, workflowVersion } = await prepare({ source, execConfig }, body);
-  await checkPriced(backend, plan, options.budget);
+  const draft = await prepare({ source, execConfig }, body);
+  const { plan, planHash, workflowVersion } = await draft.store(options.budget);
 
   const hash = createHash("sha256").update(sortedJson({ body, format, itemOptions }));
   const spool = await Spool.open<Item>();
