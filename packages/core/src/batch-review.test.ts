@@ -3,7 +3,13 @@ import { expect, test } from "vitest";
 import { batchAllowance, reviewBatch, type BatchStanding, type FailureWatch } from "./batch-review.ts";
 
 const NOW = 1_000_000;
-const onTrial = (ageMs = 0): FailureWatch => ({ kind: "on_trial", since: NOW - ageMs, ended: 0, failed: 0 });
+const onTrial = (width = 100, ageMs = 0): FailureWatch => ({
+  kind: "on_trial",
+  width,
+  since: NOW - ageMs,
+  ended: 0,
+  failed: 0,
+});
 const trusted = (ended = 0, failed = 0): FailureWatch => ({ kind: "trusted", ended, failed });
 const reported = (ended: number, failed: number): FailureWatch => ({ kind: "reported", ended, failed });
 
@@ -21,6 +27,10 @@ const failing = (watch: FailureWatch) => ({ kind: "mostly_failing", watch });
 
 test.for<[string, Partial<BatchStanding>, object]>([
   ["a new batch is put on trial", { watch: null }, judged(onTrial())],
+  ["its width doubles, once however late", { watch: onTrial(100, 60_000), running: 100 }, judged(onTrial(200))],
+  ["not too soon", { watch: onTrial(100, 500), running: 100 }, GO_ON],
+  ["not while it is unused", { watch: onTrial(100, 60_000), running: 10 }, GO_ON],
+  ["not with only failures to show", { watch: onTrial(100, 60_000), running: 95, failed: 5 }, GO_ON],
   ["a paused one is left alone", { status: "Paused", failed: 500 }, GO_ON],
   ["49 failures are too few to judge", { failed: 49 }, GO_ON],
   ["nine in ten are nearly all", { failed: 45, completed: 5 }, failing(reported(50, 45))],
@@ -28,6 +38,7 @@ test.for<[string, Partial<BatchStanding>, object]>([
   ["a good start hides nothing", { watch: trusted(5000), completed: 5000, failed: 50 }, failing(reported(5050, 50))],
   ["on trial, runs under way may yet succeed", { watch: onTrial(), failed: 60, running: 40 }, GO_ON],
   ["unless they are too few", { watch: onTrial(), failed: 90, running: 10 }, failing(reported(90, 90))],
+  ["or the failures too many", { watch: onTrial(800), failed: 200, running: 600 }, failing(reported(200, 200))],
   ["a small rest is not worth a pause", { total: 249, failed: 50 }, GO_ON],
   ["nor is the rest of a sample", { sample: 100, failed: 50 }, GO_ON],
   ["reported failures do not pause it again", { watch: reported(50, 50), failed: 150 }, judged(reported(150, 150))],
@@ -52,12 +63,12 @@ test.for<[string, Partial<BatchStanding>, number]>([
   ["a tight budget", { affordableCalls: 8, running: 30 }, 10],
   ["an overdrawn budget lets runs in to find that out", { affordableCalls: -500 }, 32],
   ["a trial starts small", { watch: null }, 100],
-  ["and doubles each second", { watch: onTrial(3000), running: 400 }, 400],
-  ["also past an odd failure", { watch: onTrial(3000), running: 400, failed: 4 }, 400],
-  ["but not past many", { watch: onTrial(3000), running: 60, failed: 40 }, 0],
+  ["and fills its width", { watch: onTrial(800), running: 400 }, 400],
+  ["also past an odd failure", { watch: onTrial(800), running: 400, failed: 4 }, 400],
+  ["but not past many", { watch: onTrial(800), running: 60, failed: 40 }, 0],
   ["a small batch has no trial", { watch: null, total: 199 }, Infinity],
 ])("allowance: %s", ([, given, expected]) => {
-  expect(batchAllowance(standing(given), NOW)).toBe(expected);
+  expect(batchAllowance(standing(given))).toBe(expected);
 });
 
 test("in whatever order its runs end, a batch keeps to its cap and sample, and never stalls", () => {
@@ -77,7 +88,7 @@ test("in whatever order its runs end, a batch keeps to its cap and sample, and n
       const review = reviewBatch(batch, NOW + 100 * round);
       if (review.kind === "sampled") break;
       if (review.kind !== "go_on") batch.watch = review.watch;
-      const admitted = Math.min(batch.pending, batchAllowance(batch, NOW + 100 * round));
+      const admitted = Math.min(batch.pending, batchAllowance(batch));
       batch.pending -= admitted;
       batch.running += admitted;
       expect(batch.running).toBeGreaterThan(0);

@@ -24,14 +24,13 @@ export async function assessLane(backend: Backend, row: LaneRow, capacity: numbe
   if (batch.status !== "Running" || outcome?.pauseCause) return { ...lane, isBatch: true, allowance: 0 };
 
   const { holding } = await readLines(backend, lane.id, await backend.planOf(batch.planHash));
-  const now = Date.now();
-  const allowance = batchAllowance({ ...batch, watch: outcome?.watch ?? batch.watch }, now);
+  const allowance = batchAllowance({ ...batch, watch: outcome?.watch ?? batch.watch });
   return {
     ...lane,
     isBatch: true,
     isThrottled: holding.length > 0,
     priority: batch.priority,
-    allowance: Math.min(allowance, lineAllowance(holding, lane.running, now)),
+    allowance: Math.min(allowance, lineAllowance(holding, lane.running, Date.now())),
     turn: allowance === Infinity ? undefined : batch.turn,
     // A lane with a cap of its own runs dry sooner than the window does.
     reviewAfterRuns: usualReview && Math.min(usualReview, (allowance + lane.running) / 4),
