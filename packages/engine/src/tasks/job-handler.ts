@@ -76,7 +76,7 @@ export class JobHandler {
 
   async #attempt(delivery: Delivery, plan: Plan, halt: Halt): Promise<Recorded | Exclude<Verdict, { kind: "done" }>> {
     const executor = this.#executor;
-    const { job, crashes, readySince } = delivery;
+    const { job, crashes, begin, readySince } = delivery;
     const startedAt = Date.now();
     const { action, stub } = at(plan.steps, job.progress.step);
     const lacksTool = action.type === "tool" && stub?.output === undefined && !executor.toolbox.has(action.tool);
@@ -84,7 +84,8 @@ export class JobHandler {
 
     const timed = { ...job, run: withDeadline(job.run, plan, startedAt) };
     const forfeit = crashes >= MAX_CRASHES ? CRASHED : undefined;
-    const attempted = await this.#quarantine.admit(crashes, () => {
+    const attempted = await this.#quarantine.admit(crashes, async () => {
+      await begin();
       return attemptTask(executor, { job: timed, plan, halt, startedAt, forfeit });
     });
     if (attempted === "full") return handBack();

@@ -1,5 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
-
 export const MAX_CRASHES = 5;
 
 /** How many tasks that were present at this many crashes may run side by side in one process. */
@@ -8,9 +6,6 @@ const ROOM_BY_CRASHES = new Map([
   [3, 16],
   [4, 1],
 ]);
-
-/** Long enough for the jobs that were fetched along with a suspect to be handed back before it can take them down. */
-const SETTLING_MS = 250;
 
 /**
  * A task that crashes its worker takes every task beside it along, and they come back together. Without this they
@@ -27,7 +22,6 @@ export class Quarantine {
     if (this.#count(crashes, 0) >= room) return "full";
     this.#count(crashes, 1);
     try {
-      await sleep(SETTLING_MS);
       return await work();
     } finally {
       this.#count(crashes, -1);
