@@ -87,7 +87,7 @@ export class JobHandler {
   ): Promise<Recorded | Deferred | Exclude<Verdict, { kind: "done" }>> {
     if (standing.kind === "held") return { kind: "deferred", until: undefined, leavesWindow: true };
     const executor = this.#executor;
-    const { job, crashes, readySince } = delivery;
+    const { job, crashes, begin, readySince } = delivery;
     const startedAt = Date.now();
     const { action, stub } = at(plan.steps, job.progress.step);
     const lacksTool = action.type === "tool" && stub?.output === undefined && !executor.toolbox.has(action.tool);
@@ -95,7 +95,8 @@ export class JobHandler {
 
     const timed = { ...job, run: withDeadline(job.run, plan, startedAt) };
     const forfeit = crashes >= MAX_CRASHES ? CRASHED : undefined;
-    const attempted = await this.#quarantine.admit(crashes, () => {
+    const attempted = await this.#quarantine.admit(crashes, async () => {
+      await begin();
       return attemptTask(executor, { job: timed, plan, standing, halt, startedAt, forfeit });
     });
     if (attempted === "full") return handBack();

@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { isJsonObject } from "../json.ts";
 import { batchOptionFields, budgetSchema } from "./batch-options.ts";
+import { listOf } from "./collections.ts";
 import { execConfigSchema } from "./exec-config.ts";
 import { atLeastOneOf, atMostOneOf, fields, keyRule, section } from "./section.ts";
-import { columnText, guarded, json, jsonObject, listOf, nonBlank, refused } from "./values.ts";
+import { columnText, guarded, json, jsonObject, nonBlank, refused } from "./values.ts";
 import { workflowNameSchema } from "./workflow.ts";
 
 const workflowRefSchema = section(fields({ name: workflowNameSchema, version: columnText(256).default("*") }));
