@@ -8,7 +8,7 @@ import { httpClient } from "../http.ts";
 import { launch, retry } from "../launch.ts";
 import { freshPostgres, freshValkey } from "../servers.ts";
 
-const BIN = join(import.meta.dirname, "../../../bin/drover.js");
+export const BIN = join(import.meta.dirname, "../../../bin/drover.js");
 
 /** Drover as in production: Postgres, Valkey, an API and a worker, each a process of its own. */
 export async function deploy(site: Site, modelUrl: string | undefined) {
@@ -31,6 +31,7 @@ export async function deploy(site: Site, modelUrl: string | undefined) {
   const [, port] = await api.untilLogged(/"url":"http:[^"]+:(\d+)"/);
   await worker.untilLogged(/The worker is ready/);
   return {
+    env: { ...env, DROVER_URL: `http://127.0.0.1:${port}` },
     send: httpClient(Number(port), { authorization: `Bearer ${env.DROVER_API_KEY}` }),
     pids: { api: api.pid, worker: worker.pid, postgres: postgres.pid, valkey: valkey.pid },
     versions: { Drover: manifest.version, ...postgres.versions, ...valkey.versions },
