@@ -60,24 +60,30 @@ test("a task is not blamed for crashes that come before its step has begun", asy
   expect(tools.calls).toHaveLength(1);
 });
 
-test("neither locks lost to outages of Redis nor drains count as crashes", async ({ fleet, tools }) => {
+test("neither a lock lost to an outage of Redis nor a drain counts as a crash", async ({ fleet, tools }) => {
   const proxy = await fleet.proxyToRedis();
-  const env = { ...SHORT_LEASE, REDIS_URL: proxy.url, DROVER_SHUTDOWN_GRACE_SECONDS: "0" };
+  const cutOff = await fleet.startWorker({ ...SHORT_LEASE, REDIS_URL: proxy.url, DROVER_SHUTDOWN_GRACE_SECONDS: "0" });
   tools.hold("long");
   const run = await fleet.submit(chain("long"));
+  await tools.untilCalled("long");
 
-  for (let outage = 1; outage <= MAX_CRASHES; outage++) {
-    const worker = await fleet.startWorker(env);
-    await tools.untilCalled("long", outage);
-    const lock = await untilLocked(fleet, run);
-    proxy.goDown();
-    await until(async () => !(await fleet.redis.exists(lock)));
-    proxy.comeBack();
-    await untilLocked(fleet, run);
-    await worker.kill("SIGTERM");
+  const lock = await untilLocked(fleet, run);
+  proxy.goDown();
+  await until(async () => !(await fleet.redis.exists(lock)));
+  proxy.comeBack();
+  await untilLocked(fleet, run);
+  await cutOff.kill("SIGTERM");
+
+  // One short of the limit, so the task fails if either was counted.
+  for (let crash = 1; crash < MAX_CRASHES; crash++) {
+    await expireLeases(fleet);
+    const worker = fleet.spawn(["worker"]);
+    await tools.untilCalled("long", 1 + crash);
+    await worker.kill("SIGKILL");
   }
+  await expireLeases(fleet);
   tools.release("long");
-  await fleet.startWorker(SHORT_LEASE);
+  await fleet.startWorker();
 
   expect(await run.untilSettled()).toMatchObject({ status: "Completed" });
   expect(await run.steps()).toMatchObject([{ attempts: 1 }]);
