@@ -43,10 +43,37 @@ CREATE TABLE batches (
   idempotency_key text collate "C",
   request_hash text,
   created_at timestamp with time zone not null default now(),
+  status text not null default 'Running'::text,
+  pause_cause text,
+  priority integer not null default 1,
+  max_running integer,
+  sample integer,
+  turn integer not null default 0,
+  cancelled_below integer not null default 0,
+  failure_watch json,
+  forecast json,
+  columns text,
   FOREIGN KEY (plan_hash) REFERENCES plans(hash),
   PRIMARY KEY (id),
   UNIQUE (key_id, idempotency_key)
 );
+
+CREATE INDEX batches_cancelling ON public.batches USING btree (id) WHERE ((status = 'Cancelled'::text) AND (cancelled_below < total));
+
+CREATE TABLE budgets (
+  id uuid not null,
+  max_cost_usd numeric,
+  max_tokens bigint,
+  spent_cost_usd numeric not null default 0,
+  spent_tokens bigint not null default 0,
+  reserved_cost_usd numeric not null default 0,
+  reserved_tokens bigint not null default 0,
+  margin_cost_usd numeric not null default 0,
+  margin_tokens bigint not null default 0,
+  latest_cost_usd numeric,
+  latest_tokens bigint,
+  PRIMARY KEY (id)
+) WITH (fillfactor=50);
 
 CREATE TABLE lane_tallies (
   lane uuid not null,
@@ -66,6 +93,17 @@ CREATE TABLE plans (
   simulated boolean not null,
   source text not null,
   PRIMARY KEY (hash)
+);
+
+CREATE TABLE reservations (
+  id text collate "C" not null,
+  budget_id uuid not null,
+  worker_id text not null,
+  cost_usd numeric not null,
+  tokens bigint not null,
+  expires_at timestamp with time zone not null,
+  presumed_spent boolean not null default false,
+  PRIMARY KEY (id)
 );
 
 CREATE TABLE runs (
@@ -90,8 +128,12 @@ CREATE TABLE runs (
   metadata text,
   output text,
   error text,
+  error_code text collate "C",
+  replaced_at timestamp with time zone,
   PRIMARY KEY (id)
 );
+
+CREATE INDEX runs_failed_of_batch ON public.runs USING btree (batch_id, item_index) WHERE ((status = 'Failed'::text) AND (replaced_at IS NULL));
 
 CREATE UNIQUE INDEX runs_idempotency ON public.runs USING btree (key_id, idempotency_key) WHERE (idempotency_key IS NOT NULL);
 
@@ -137,7 +179,11 @@ AS $function$
     begin
       insert into lane_tallies
       select lane, status, pg_backend_pid(), sum(change)
-      from (select lane, status, 1 as change from new_rows union all select lane, status, -1 from old_rows) as changes
+      from (
+        select lane, status, 1 as change from new_rows where replaced_at is null
+        union all
+        select lane, status, -1 from old_rows where replaced_at is null
+      ) as changes
       group by lane, status having sum(change) <> 0
       on conflict (lane, measure, shard) do update set amount = lane_tallies.amount + excluded.amount;
       return null;

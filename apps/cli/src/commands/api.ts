@@ -3,10 +3,8 @@ import { readApiSettings } from "@drover/engine/settings";
 import type { ExitCode } from "../command-error.ts";
 import { serve } from "../process/serve.ts";
 import { explainTakenPort } from "../process/service.ts";
-import { keepHeapTight } from "../process/tight-heap.ts";
 
 export function api(): Promise<ExitCode> {
-  keepHeapTight();
   const settings = readApiSettings(process.env);
   return serve(settings, (options) => explainTakenPort("DROVER_PORT", settings.port, startApi(options)));
 }

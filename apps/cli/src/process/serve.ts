@@ -2,12 +2,14 @@ import { createLogger, type EngineOptions, loadConfig, type Settings } from "@dr
 import { EXIT, type ExitCode } from "../command-error.ts";
 import { type Service, stopServices, surviveStrayRejections } from "./service.ts";
 import { stopSignal, unlessAborted, untilAborted } from "./stop-signal.ts";
+import { keepHeapTight } from "./tight-heap.ts";
 
 /** The life of a production process: start, serve until signalled, drain. */
 export async function serve(
   settings: Settings,
   start: (options: EngineOptions) => Promise<Service>,
 ): Promise<ExitCode> {
+  keepHeapTight();
   const log = createLogger(settings.logLevel);
   surviveStrayRejections(log);
   const config = await loadConfig(settings.configPath);

@@ -29,7 +29,7 @@ test.each([
   ["/items/0/id", "at most 512", { items: [{ ...item, id: "i".repeat(513) }] }],
   ["/items/0/id", "U+0000", { items: [{ ...item, id: "\0" }] }],
   ["/items/0/id", "loses digits", { items: [{ ...item, id: 2 ** 60 }] }],
-  ["/sample", "does not support", { items: [item], sample: 1 }],
+  ["/sample", "at least 1", { items: [item], sample: 0 }],
 ])("refuses %s: %s", (path, words, body) => {
   expect(read(body).problems).toEqual([{ path, message: expect.stringContaining(words) }]);
 });

@@ -46,8 +46,8 @@ test.each([
   ["/exec_config/step_timeout_secs", "above 0", { ...inline, exec_config: { step_timeout_secs: -1 } }],
   ["/exec_config/test/steps/drat", '"draft"?', { ...inline, exec_config: { test: { steps: { drat: {} } } } }],
   ["/flow", "does not support", { flow: {}, input: "hi" }],
-  ["/budget", "does not support", { ...inline, budget: { max_tokens: 1 } }],
-  ["/sample", "does not support", { ...inline, sample: 1 }],
+  ["/budget/max_tokens", "at least 1", { ...inline, budget: { max_tokens: 0 } }],
+  ["/sample", "Unknown key", { ...inline, sample: 1 }],
   ["/webhook_url", "does not support", { ...inline, webhook_url: "http://localhost" }],
 ])("refuses %j: %s", (path, words, body) => {
   expect(read(body).problems).toEqual([{ path, message: expect.stringContaining(words) }]);

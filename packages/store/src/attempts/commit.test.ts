@@ -121,9 +121,10 @@ test("a job is due until its row is there, and void once its generation is over"
   await commit(db, [entry("task")]);
   const job = { runId, taskId: "task", seq: 0, generation: 0 };
   const jobs = [job, { ...job, seq: 1 }, { ...job, seq: 1, generation: 1 }];
-  expect(await checkJobs(db, jobs)).toEqual(["recorded", "due", "void"]);
+  const standings = async () => (await checkJobs(db, jobs)).map(({ kind }) => kind);
+  expect(await standings()).toEqual(["recorded", "due", "void"]);
   await cancelRun(db, runId);
-  expect(await checkJobs(db, jobs)).toEqual(["void", "void", "void"]);
+  expect(await standings()).toEqual(["void", "void", "void"]);
   await redriveRun(db, runId, 0);
   expect(await checkJobs(db, jobs)).toEqual(["void", "void", "due"]);
 });

@@ -97,7 +97,7 @@ test("a fold leaves one row for each measure, and a lane with nothing to do drop
   const { id, runIds } = await addBatch(4);
   const lane = async () => (await store.readLanes(db)).lanes.find((other) => other.id === id);
   await store.admitRuns(db, [{ lane: id, runs: 1 }]);
-  expect(await lane()).toMatchObject({ isBatch: true, pending: 3, running: 1, retrying: 0 });
+  expect(await lane()).toMatchObject({ batch: { status: "Running" }, pending: 3, running: 1, retrying: 0 });
 
   await Promise.all(runIds.map((runId) => store.cancelRun(db, runId)));
   await store.foldTallies(db);
