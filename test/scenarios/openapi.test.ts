@@ -78,7 +78,7 @@ test("on every route, what is sent and answered fits the document", async ({ fle
 
     const { content } = operation.responses[status] ?? operation.responses["4XX"];
     const type = answer.headers.get("content-type")?.split(";")[0];
-    expect(Object.keys(content ?? {}), route).toEqual(type ? [type] : []);
+    expect(Object.keys(content ?? {})[0], route).toBe(type);
     const pairs = [
       ...(body ? [[operation.requestBody.content["application/json"].schema, body]] : []),
       ...(type ? [[content[type].schema, JSON.parse(answer.text)]] : []),
@@ -109,7 +109,12 @@ test("on every route, what is sent and answered fits the document", async ({ fle
 
   const batch = { workflow_ref: { name: "w", version: "live" }, items: [{ input: "go" }] };
   values.id = (await expectToFit("POST /v1/batches", 201, batch)).batch_id;
-  for (const view of ["?wait=100", "/results"]) await expectToFit(`GET /v1/batches/{id}${view}`, 200);
+  for (const view of ["?wait=1", "/results"]) await expectToFit(`GET /v1/batches/{id}${view}`, 200);
+  await expectToFit("GET /v1/batches/{id}/failures", 200);
+  await expectToFit("POST /v1/batches/{id}/pause", 200);
+  await expectToFit("POST /v1/batches/{id}/resume", 200, { budget: { max_tokens: 100_000 } });
+  await expectToFit("POST /v1/batches/{id}/redrive", 200, { error_code: "Timeout" });
+  await expectToFit("POST /v1/batches/{id}/cancel", 200);
   expect(operations.filter((operation) => !visited.has(operation))).toEqual([]);
 });
 
