@@ -1,7 +1,7 @@
+import { readFileSync } from "node:fs";
 import { parseStored, type ErrorCode } from "@drover/spec";
 import type { Redis, Result } from "ioredis";
 import { PREFIX } from "../connect.ts";
-import { defineScript } from "../scripts.ts";
 
 declare module "ioredis" {
   interface RedisCommander<Context> {
@@ -50,8 +50,13 @@ export interface CallReport {
   tokens?: number;
   retryAfterMs?: number;
   code?: ErrorCode;
+  /** These six are what the reply's headers stated. */
   rpm?: number;
+  requestsLeft?: number;
+  requestsResetMs?: number;
   tpm?: number;
+  tokensLeft?: number;
+  tokensResetMs?: number;
 }
 
 /** How one lane's tasks stand in line for one model. */
@@ -65,17 +70,22 @@ export interface Line extends Omit<Refusal, "at"> {
 /** Each model's limits, for the whole fleet. Emptying Redis loses what was learned, and nothing that is owed. */
 export class Limiter {
   readonly #redis: Redis;
+  /** By model, until when this process may have calls that count against its concurrency. */
+  readonly #leasedUntil = new Map<string, number>();
 
   constructor(redis: Redis) {
     this.#redis = redis;
-    defineScript(redis, "acquireCall", 3, new URL("./acquire-call.lua", import.meta.url));
-    defineScript(redis, "reportCall", 2, new URL("./report-call.lua", import.meta.url));
-    defineScript(redis, "statedLimits", 1, new URL("./stated-limits.lua", import.meta.url));
+    redis.defineCommand("acquireCall", { numberOfKeys: 3, lua: withSharedParts("acquire-call.lua") });
+    redis.defineCommand("reportCall", { numberOfKeys: 2, lua: withSharedParts("report-call.lua") });
+    redis.defineCommand("statedLimits", { numberOfKeys: 1, lua: withSharedParts("stated-limits.lua") });
   }
 
   async acquire(request: CallRequest, now: number): Promise<Permit | Refusal> {
-    const ask = JSON.stringify({ ...request, model: request.model.toWellFormed(), now, maxLineMs: MAX_LINE_MS });
-    return parseStored(await this.#redis.acquireCall(...keysOf(request.model), laneKey(request.lane), ask));
+    const { model, lane, concurrency, leaseMs } = request;
+    const hasCalled = now < (this.#leasedUntil.get(model) ?? 0);
+    const ask = JSON.stringify({ ...request, model: model.toWellFormed(), now, maxLineMs: MAX_LINE_MS, hasCalled });
+    if (concurrency) this.#leasedUntil.set(model, now + leaseMs);
+    return parseStored(await this.#redis.acquireCall(...keysOf(model), laneKey(lane), ask));
   }
 
   /** Gives the number of failures in a row. A call that was made without a permit is reported without one. */
@@ -86,6 +96,7 @@ export class Limiter {
 
   /** Keeps a call counted against its model's concurrency, also in a Redis that has been emptied. */
   async renew({ id, model, leaseMs }: CallRequest, now: number): Promise<void> {
+    this.#leasedUntil.set(model, now + leaseMs);
     await this.#redis.zadd(keysOf(model)[1], now + leaseMs, id);
   }
 
@@ -98,6 +109,12 @@ export class Limiter {
     const lines = Object.entries(await this.#redis.hgetall(laneKey(lane)));
     return lines.map(([model, line]) => ({ model, ...parseStored<Omit<Line, "model">>(line) }));
   }
+}
+
+/** Lua in Redis cannot import, so the parts that the scripts share are put in front of each. */
+function withSharedParts(script: string): string {
+  const files = ["model-state.lua", "known-limits.lua", "learned-pace.lua", "strays.lua", "pauses.lua", script];
+  return files.map((file) => readFileSync(new URL(file, import.meta.url), "utf8")).join("\n");
 }
 
 function keysOf(model: string): [state: string, calls: string] {

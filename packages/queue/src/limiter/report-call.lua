@@ -1,9 +1,9 @@
 --[=[
   Learns from how a call to a model ended.
 
-  KEYS[1]  The model's state, as in acquire-call.lua
+  KEYS[1]  The model's state: see model-state.lua
   KEYS[2]  Its calls in flight
-  ARGV[1]  { now, id?, sentAt, outcome, permit?, estimate?, tokens?, retryAfterMs?, code?, rpm?, tpm? }. `outcome` is:
+  ARGV[1]  A CallReport with { now }, and with { permit, estimate, id? } if the call had a permit. `outcome` is:
              served     the model answered, if only to refuse this one request
              throttled  429
              failed     it may be down
@@ -13,55 +13,43 @@
 
   Returns the number of failures in a row.
 ]=]
-local model, calls = KEYS[1], KEYS[2]
+local FIRST_PROBE_MS, SLOWEST_PROBE_MS = 500, 5000
+local LATENCY_MEMORY_CALLS = 10
+
 local report = cjson.decode(ARGV[1])
-local now, outcome, permit = report.now, report.outcome, report.permit
-if report.id then redis.call("ZREM", calls, report.id) end
-
-local stored = redis.call("GET", model)
+local now, sentAt, outcome, permit = report.now, report.sentAt, report.outcome, report.permit
+if report.id then redis.call("ZREM", KEYS[2], report.id) end
 if not stored then return 0 end
-local state = cmsgpack.unpack(stored)
-state.rpm, state.tpm = report.rpm or state.rpm, report.tpm or state.tpm
 
-local function blend(average, sample) return average and 0.9 * average + 0.1 * sample or sample end
+noteStated("requests", report.rpm, report.requestsLeft, report.requestsResetMs, outcome == "served")
+noteStated("tokens", report.tpm, report.tokensLeft, report.tokensResetMs, outcome == "served")
 
--- Tokens were taken on an estimate.
-local usedTokens = (outcome == "unsent" or outcome == "throttled") and 0 or report.tokens
-if permit and usedTokens then
-  state.tokensAt = (state.tokensAt or 0) + (usedTokens - permit.tokens) * permit.msPerToken
-end
-
-if outcome == "unsent" then
-  state.requestsAt, state.count = (state.requestsAt or 0) - permit.requestMs, math.max(0, state.count - 1)
-elseif outcome == "served" then
-  -- An answer to a call from before the trouble began says nothing about now.
-  if report.sentAt >= (state.troubleAt or 0) then state.failures, state.down, state.emptyPauses = 0, nil, 0 end
-  if permit then state.latencyMs = blend(state.latencyMs, now - report.sentAt) end
-  if permit and report.tokens then state.tokenRatio = blend(state.tokenRatio, report.tokens / report.estimate) end
-elseif outcome == "failed" then
-  state.failures = (state.failures or 0) + 1
-elseif outcome == "down" then
-  local everyMs = state.down and math.min(2 * state.down.everyMs, 5000) or 500
-  state.down = { code = report.code, everyMs = everyMs, probeAt = now + everyMs }
-  state.troubleAt = state.down.everyMs == 500 and now or state.troubleAt
-elseif outcome == "throttled" then
-  -- What the provider accepted between the ends of two pauses is its rate. If it accepted nothing, the earlier count
-  -- stands, over a longer time.
-  if report.sentAt > (state.throttledAt or 0) then
-    if state.measured and state.measured.count > 0 then state.earlier = state.measured end
-    if now - (state.pausedUntil or 0) > 120000 then state.earlier = nil end
-    state.measured = { count = state.count, from = state.countFrom }
-    state.throttledAt, state.troubleAt, state.count = now, now, 0
-    state.emptyPauses = (state.emptyPauses or 0) + 1
+if outcome == "served" then
+  -- An answer to a call from before the outage says nothing about now.
+  if not state.down or sentAt >= state.down.since then state.failures, state.down = 0, nil end
+  if state.pause and sentAt >= state.pause.endsAt then state.pause.refusals = 0 end
+  if permit then
+    local latencyMs = state.latencyMs or now - sentAt
+    state.latencyMs = latencyMs + (now - sentAt - latencyMs) / LATENCY_MEMORY_CALLS
   end
-  state.measured.count = math.max(0, state.measured.count - 1)
-
-  local askedMs = report.retryAfterMs or 1000 * 2 ^ math.min(state.emptyPauses - 1, 2)
-  -- Too short a pause would leave too little quota to measure by. Too long a one may be meant for one request alone.
-  local pauseMs = math.min(math.max(askedMs, state.measured.count > 0 and 1000 or 0), 60000)
-  state.pausedUntil = math.max(state.pausedUntil or 0, now + pauseMs)
-  state.countFrom, state.paceAt = state.pausedUntil, state.pausedUntil + 500
+  if permit and report.tokens then
+    noteUsage(report.estimate, report.tokens)
+    -- A pause has paid for all that went before it.
+    if sentAt >= pausedUntil() then settleTokens(permit, report.tokens) end
+  end
+elseif outcome == "throttled" and permit then
+  noteThrottled(now, sentAt, report.retryAfterMs)
+elseif outcome == "unsent" then
+  state.clocks.requests = state.clocks.requests - permit.requestMs
+  state.clocks.tokens = state.clocks.tokens - permit.tokens * permit.msPerToken
+  uncountCall(sentAt)
+elseif outcome == "failed" then
+  state.failures = state.failures + 1
+elseif outcome == "down" then
+  local everyMs = state.down and math.min(2 * state.down.everyMs, SLOWEST_PROBE_MS) or FIRST_PROBE_MS
+  local since = state.down and state.down.since or now
+  state.down = { code = report.code, since = since, everyMs = everyMs, probeAt = now + everyMs }
 end
 
-redis.call("SET", model, cmsgpack.pack(state), "PX", 3600000)
-return state.failures or 0
+saveState()
+return state.failures

@@ -1,8 +1,7 @@
 --[=[
-  KEYS[1]  A model's state, as in acquire-call.lua
+  KEYS[1]  A model's state: see model-state.lua
 
   Returns [rpm, tpm] as the provider's headers last stated them, with 0 for one that they did not.
 ]=]
-local stored = redis.call("GET", KEYS[1])
-local state = stored and cmsgpack.unpack(stored) or {}
-return { state.rpm or 0, state.tpm or 0 }
+local requests, tokens = state.stated.requests, state.stated.tokens
+return { requests and requests.limit or 0, tokens and tokens.limit or 0 }
