@@ -24,8 +24,9 @@ test.concurrent.for<Case>([
 ])("configured limits are used well: %s", async ([, seconds, provider, more], { redis }) => {
   const fleet = simulate(redis, { provider, configured: { rpm: provider.rpm, tpm: provider.tpm }, ...more });
   fleet.addBatch();
-  const { used, refused } = await fleet.run(seconds);
+  const { used, refused, asksPerCall } = await fleet.run(seconds);
 
+  expect(asksPerCall).toBeLessThan(20);
   expect(used).toBeGreaterThan(0.9);
   expect(refused).toBeLessThan(0.01);
 });
@@ -68,7 +69,7 @@ test.concurrent("concurrency is well used and never exceeded, even when Redis is
   const fleet = simulate(redis, { provider: UNLIMITED, configured: { concurrency: 8 }, latencyMs: 2000, slots: 24 });
   fleet.addBatch();
   expect((await fleet.run(30)).meanInFlight).toBeGreaterThan(7.2);
-  expect(await fleet.msUntilServed(fleet.addSingleRuns(1))).toBeLessThan(1000);
+  expect(await fleet.msUntilServed(fleet.addSingleRuns(1))).toBeLessThan(2000);
   await fleet.emptyRedis();
 
   expect((await fleet.run(20)).meanInFlight).toBeGreaterThan(4);

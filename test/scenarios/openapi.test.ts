@@ -109,8 +109,10 @@ test("on every route, what is sent and answered fits the document", async ({ fle
 
   const batch = { workflow_ref: { name: "w", version: "live" }, items: [{ input: "go" }] };
   values.id = (await expectToFit("POST /v1/batches", 201, batch)).batch_id;
-  for (const view of ["?wait=1", "/results"]) await expectToFit(`GET /v1/batches/{id}${view}`, 200);
+  for (const view of ["?wait=100", "/results"]) await expectToFit(`GET /v1/batches/{id}${view}`, 200);
   await expectToFit("GET /v1/batches/{id}/failures", 200);
+  const waiting = { ...chain(agentStep("a", gate("ok"))), items: [{ input: "go" }] };
+  values.id = (await expectToFit("POST /v1/batches", 201, waiting)).batch_id;
   await expectToFit("POST /v1/batches/{id}/pause", 200);
   await expectToFit("POST /v1/batches/{id}/resume", 200, { budget: { max_tokens: 100_000 } });
   await expectToFit("POST /v1/batches/{id}/redrive", 200, { error_code: "Timeout" });

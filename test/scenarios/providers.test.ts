@@ -31,7 +31,9 @@ test("runs that are told to wait come back no sooner, spread out, having used no
 
 test("200 runs that wait on a 429 hold no slot", async ({ fleet, model }) => {
   answer(model, { a: tooMany(3600) });
-  const runs = await Promise.all(times(200, () => fleet.submit(chain(agentStep("a", retrying(3))))));
+  // A model of its own, since this pauses the model's batches for a minute.
+  const step = agentStep("a", retrying(3), { model: "scripted/crowded" });
+  const runs = await Promise.all(times(200, () => fleet.submit(chain(step))));
   await until(() => model.calls.length >= 200);
 
   expect((await fleet.run(chain(echo("other", "passed")))).result?.output).toBe("passed");

@@ -5,8 +5,8 @@
 
   KEYS[1]  The model's state: see model-state.lua
   KEYS[2]  Its calls in flight, scored by the end of their leases
-  KEYS[3]  The lane's hash: by model, { line, spacing, reason, code? }, where `line` is when its line ends
-           and `spacing` the widest gap in it
+  KEYS[3]  The lane's hash: by model, { line, spacing, tokens, reason, code? }: when its line ends, the widest gap in
+           it, and the usual estimate of its calls
   ARGV[1]  { now, id, model, lane, tokens, isBatch, leaseMs, maxLineMs, hasCalled, rpm?, tpm?, concurrency? }
 
   Returns JSON: { tokens, requestMs, msPerToken, isProbe } if it may go, else { at, reason, code? }.
@@ -19,6 +19,7 @@ local CATCH_UP_MS, WARY_CATCH_UP_MS = 1000, 150
 local HEAD_START_MS = 1000
 -- Those who wait are told times a little closer together than the limit allows, so that it stays in use.
 local LINE_DENSITY = 1.2
+local LINE_MEMORY_CALLS = 30
 -- A line counts on the pace growing for this long. Further ahead, it would draw in tasks that a 429 sends away again.
 local FORESIGHT_MS = 1000
 local LEAST_LATENCY_MS, EXTRA_LOOKS = 50, 4
@@ -39,11 +40,16 @@ local extraTokens = instalment(tokens, msPerToken)
 local costsMs = {
   requests = requestMs,
   tokens = (tokens + extraTokens) * msPerToken,
-  pace = paceGapMs(now, 0, mustRamp),
+  -- A 429 may be meant for one request, and a caller is waiting for each single run. So what is only inferred from
+  -- 429s holds back batches alone, and a single run waits for as long as its own 429 says.
+  pace = ask.isBatch and paceGapMs(now, 0, mustRamp) or 0,
 }
 
 local storedLine = redis.call("HGET", laneKey, ask.model)
 local waiting = storedLine and cjson.decode(storedLine)
+-- Places in a line are all sized for the lane's usual call, or each small one would seem to show a wider limit.
+local usualTokens = waiting and waiting.tokens or ask.tokens
+usualTokens = usualTokens + (ask.tokens - usualTokens) / LINE_MEMORY_CALLS
 -- Single runs that come in such numbers as to form a line take their turn like a batch.
 local goesFirst = not ask.isBatch and not (waiting and waiting.line - waiting.spacing > now + HEAD_START_MS)
 
@@ -65,7 +71,7 @@ local function findOpening()
   for _, limit in ipairs({ "requests", "tokens", "pace" }) do
     if costsMs[limit] > 0 then notBefore(state.clocks[limit] - leadMs, limit) end
   end
-  notBefore(pausedUntil(), "pause")
+  if ask.isBatch then notBefore(pausedUntil(), "pause") end
 
   if ask.concurrency then
     redis.call("ZREMRANGEBYSCORE", callsKey, "-inf", now)
@@ -90,13 +96,13 @@ local function spacingMs(time)
       lanes = lanes + 1
     end
   end
-  local paceMs = paceGapMs(now, math.min(time - now, FORESIGHT_MS), mustRamp)
-  local gapMs = math.max(costsMs.requests, costsMs.tokens, paceMs, turnoverMs())
+  local paceMs = ask.isBatch and paceGapMs(now, math.min(time - now, FORESIGHT_MS), mustRamp) or 0
+  local gapMs = math.max(requestMs, expectedTokens(usualTokens) * msPerToken, paceMs, turnoverMs())
   return lanes * gapMs / LINE_DENSITY, lanes
 end
 
 local function saveLine(line)
-  state.lines[ask.lane] = line.line
+  state.lines[ask.lane], line.tokens = line.line, usualTokens
   redis.call("HSET", laneKey, ask.model, cjson.encode(line))
   redis.call("PEXPIRE", laneKey, math.ceil(math.max(0, line.line - now)) + MINUTE_MS)
 end
