@@ -5,11 +5,25 @@ export const PREFIX = "{drover}";
 
 export type ErrorListener = (error: Error) => void;
 
+/**
+ * Sends the commands of one turn of the event loop in one write. The library's auto-pipelining has the same aim, but
+ * builds a pipeline, with a method for each of BullMQ's scripts, for every few commands.
+ */
+class GroupingRedis extends Redis {
+  override sendCommand(...args: Parameters<Redis["sendCommand"]>): unknown {
+    const { stream } = this;
+    if (this.status === "ready" && stream.writableCorked === 0) {
+      stream.cork();
+      setImmediate(() => stream.uncork());
+    }
+    return super.sendCommand(...args);
+  }
+}
+
 /** Reconnects for ever. Commands sent meanwhile wait, and unanswered ones are sent again, so all must be repeatable. */
 export function connectRedis(url: string, onError: ErrorListener): Redis {
-  const redis = new Redis(url, {
+  const redis = new GroupingRedis(url, {
     maxRetriesPerRequest: null,
-    enableAutoPipelining: true,
     retryStrategy: (attempts) => Math.min(attempts * 100, 1000),
     // A network that goes silent leaves the socket open. BullMQ blocks for 10 s at the most.
     socketTimeout: 15_000,
