@@ -16,6 +16,9 @@ const SETTINGS = {
   save: '""',
   // An evicted job is a lost job.
   "maxmemory-policy": "noeviction",
+  // Keeps a job's hash in the compact encoding, and spares each of its thirty commands a histogram.
+  "hash-max-listpack-value": "1024",
+  "latency-tracking": "no",
   // Otherwise Valkey stays up when it cannot write its file, on a full disk for one.
   "shutdown-on-sigint": "force",
 };

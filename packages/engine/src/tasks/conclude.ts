@@ -133,8 +133,9 @@ function finishing(as: Routed["kind"], result: Pick<Finished, "error" | "outputB
 
 async function routeFrom(after: Scope, routed: Routed, { note }: Context): Promise<Routing> {
   const { node } = after.viewpoint;
-  const environment = await after.environment(node.edgeReads, note);
-  return route(node, routed, (expression) => holds(expression, environment));
+  const hasExpressions = node.edges.some(({ test }) => test.kind === "expression");
+  const environment = hasExpressions && (await after.environment(node.edgeReads, note));
+  return route(node, routed, (expression) => environment && holds(expression, environment));
 }
 
 function recorded({ code, summary, detail }: Failure): RecordedError {

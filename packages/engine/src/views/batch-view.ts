@@ -8,7 +8,7 @@ import { explainBatch } from "./batch-reasons.ts";
 import { runTimestamp, usageResponseOf } from "./run-summary.ts";
 import type { Wait } from "./run-view.ts";
 
-const WAIT_POLL_MS = 50;
+const [SHORTEST_POLL_MS, LONGEST_POLL_MS] = [20, 500];
 
 export async function requireBatch({ db, persist }: Backend, batchId: string) {
   const batch = isId(batchId) ? await persist(() => readBatch(db, batchId)) : undefined;
@@ -19,15 +19,21 @@ export async function requireBatch({ db, persist }: Backend, batchId: string) {
 /** It reads counters, never runs, so it takes as long for a million items as for ten. */
 export async function viewBatch(backend: Backend, batchId: string, wait?: Wait): Promise<BatchResponse> {
   const { db, persist } = backend;
-  const giveUpAt = Date.now() + (wait?.waitMs ?? 0);
+  const startedAt = Date.now();
+  const giveUpAt = startedAt + (wait?.waitMs ?? 0);
+  let leftAtStart: number | undefined;
   for (;;) {
     const batch = await requireBatch(backend, batchId);
     const tally = await persist(() => readTally(db, batchId));
     const counts = countsOf(tally, batch.status === "Cancelled");
-    const isOver = counts.completed + counts.failed + counts.cancelled === batch.total;
-    const status = isOver && batch.status !== "Cancelled" ? "Completed" : batch.status;
+    const left = batch.total - counts.completed - counts.failed - counts.cancelled;
+    leftAtStart ??= left;
+    const status = left === 0 && batch.status !== "Cancelled" ? "Completed" : batch.status;
     if (status === "Running" && Date.now() < giveUpAt && !wait?.isCalledOff()) {
-      await sleep(WAIT_POLL_MS);
+      // Seldom while the end looks far off, and often once it is near.
+      const waitedMs = Date.now() - startedAt;
+      const expectedMs = Math.min(waitedMs, (waitedMs * left) / Math.max(1, leftAtStart - left));
+      await sleep(Math.min(Math.max(expectedMs / 4, SHORTEST_POLL_MS), LONGEST_POLL_MS, giveUpAt - Date.now()));
       continue;
     }
 
