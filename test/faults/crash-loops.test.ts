@@ -48,7 +48,7 @@ test("a task is not blamed for crashes that come before its step has begun", asy
   const run = await fleet.submit(chain("bystander"));
 
   for (let crash = 1; crash <= MAX_CRASHES; crash++) {
-    const check = proxy.holdRequest(/as standings/);
+    const check = proxy.holdRequest(/as "hasBudget"/);
     const worker = fleet.spawn(["worker"], { DATABASE_URL: proxy.url });
     await check.untilHeld();
     await worker.kill("SIGKILL");

@@ -126,7 +126,7 @@ test("a job is due until its row is there, and void once its generation is over"
   await cancelRun(db, runId);
   expect(await standings()).toEqual(["void", "void", "void"]);
   await redriveRun(db, runId, 0);
-  expect(await checkJobs(db, jobs)).toEqual(["void", "void", "due"]);
+  expect(await standings()).toEqual(["void", "void", "due"]);
 });
 
 test("groups that overlap, in any order, leave one winner for each row, and its change", async () => {
