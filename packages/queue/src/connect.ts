@@ -5,8 +5,11 @@ export const PREFIX = "{drover}";
 
 export type ErrorListener = (error: Error) => void;
 
+/** A long turn is sent in parts of this size, so that Redis works on the first while this process makes the rest. */
+const WRITE_BYTES = 16 * 1024;
+
 /**
- * Sends the commands of one turn of the event loop in one write. The library's auto-pipelining has the same aim, but
+ * Sends the commands of one turn of the event loop together. The library's auto-pipelining has the same aim, but
  * builds a pipeline, with a method for each of BullMQ's scripts, for every few commands.
  */
 class GroupingRedis extends Redis {
@@ -15,6 +18,9 @@ class GroupingRedis extends Redis {
     if (this.status === "ready" && stream.writableCorked === 0) {
       stream.cork();
       setImmediate(() => stream.uncork());
+    } else if (this.status === "ready" && stream.writableLength >= WRITE_BYTES) {
+      stream.uncork();
+      stream.cork();
     }
     return super.sendCommand(...args);
   }

@@ -58,11 +58,11 @@ test("an outage fails its group without a search, and not the next", async () =>
   expect(groups).toEqual([[0, 1, 2], [4]]);
 });
 
-test("a group has at most 1,000 items", async () => {
+test("a group has at most 200 items", async () => {
   const { groups, double } = doubler();
-  await Promise.all(range(2001).map(double));
-  expect(groups.map(({ length }) => length)).toEqual([1000, 1000, 1]);
-  expect(groups.flat()).toEqual(range(2001));
+  await Promise.all(range(401).map(double));
+  expect(groups.map(({ length }) => length)).toEqual([200, 200, 1]);
+  expect(groups.flat()).toEqual(range(401));
 });
 
 test("a group closes with the item that brings it to 4 MiB, however large that is", async () => {

@@ -5,7 +5,8 @@ export interface GroupOptions<Item> {
   blamesAll: (error: unknown) => boolean;
 }
 
-const MAX_ITEMS = 1000;
+/** With larger groups all of a worker's jobs fall into step, and it idles while they wait for the same store. */
+const MAX_ITEMS = 200;
 const MAX_BYTES = 4 * 1024 * 1024;
 
 interface Waiter<Item, Result> {

@@ -1,4 +1,4 @@
-import { lookUp, type ValueRef, type Values, type Variable } from "@drover/core";
+import { at, lookUp, type ValueRef, type Values, type Variable } from "@drover/core";
 import { parseStored } from "@drover/spec";
 import type { JsonText } from "@drover/store";
 import { refKey } from "./recall.ts";
@@ -7,7 +7,8 @@ export type TextSource = (ref: ValueRef) => Promise<JsonText>;
 
 /** Values are kept as text and parsed at each use, so no reader can change what another sees. */
 export async function loadValues(source: TextSource, refs: readonly ValueRef[]): Promise<Values> {
-  const texts = new Map(await Promise.all(refs.map(async (ref) => [refKey(ref), await source(ref)] as const)));
+  const loaded = await Promise.all(refs.map(source));
+  const texts = new Map(refs.map((ref, place) => [refKey(ref), at(loaded, place)]));
   return (ref) => parseStored(lookUp(texts, refKey(ref)));
 }
 

@@ -19,7 +19,7 @@ export function toolStep({ tool: name, args }: Extract<Action, { type: "tool" }>
       if (!tool) return refusal("UnknownTool", `No worker that took the step has a tool named "${name}"`);
       if (tool.accepts && !tool.accepts(given)) {
         const { schemaPath = "", instancePath = "", message = "" } = tool.accepts.errors?.[0] ?? {};
-        call.note("ToolInputValidationFailed", { tool_name: name, violation_description: schemaPath });
+        call.note("ToolInputValidationFailed", { violation_description: schemaPath });
         const summary = `The arguments do not fit the schema of the tool "${name}"`;
         return refusal("InvalidToolArguments", summary, `args${instancePath} ${message}`);
       }
@@ -40,7 +40,7 @@ function contextOf({ abort, idempotencyKey, runId }: StepCall) {
 
 async function invoke(name: string, handler: () => unknown, { note }: StepCall): Promise<StepResult> {
   const startedAt = Date.now();
-  note("ToolCallStarted", { tool_name: name });
+  note("ToolCallStarted");
   const result = await Promise.resolve()
     .then(handler)
     .then(
@@ -56,7 +56,7 @@ async function invoke(name: string, handler: () => unknown, { note }: StepCall):
         return { kind: "failure", failure };
       },
     );
-  const fields = { tool_name: name, duration_ms: Date.now() - startedAt };
+  const fields = { duration_ms: Date.now() - startedAt };
   if (result.kind === "output") note("ToolCallCompleted", fields);
   else note("ToolCallFailed", { ...fields, failure_reason: "tool_failed", error_code: result.failure.code });
   return result;

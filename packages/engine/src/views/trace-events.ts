@@ -42,16 +42,18 @@ function* rowEvents(
   plan: Plan,
   { step, startedAt, finishedAt, events, usage, outputBytes }: StoredAttempt,
 ): Iterable<TimedEvent> {
+  const { name } = actorOf(at(plan.steps, step));
   const implied: Record<string, Fields> = {
-    ToolCallStarted: { input_schema_hash: "" },
-    ToolCallCompleted: { output_size_bytes: outputBytes },
+    ToolCallStarted: { tool_name: name, input_schema_hash: "" },
+    ToolCallCompleted: { tool_name: name, output_size_bytes: outputBytes },
+    ToolCallFailed: { tool_name: name },
+    ToolInputValidationFailed: { tool_name: name },
   };
   for (const [offsetMs, kind, fields] of events) {
     yield [startedAt + offsetMs, kind, { ...fields, ...implied[kind] }];
   }
   if (usage.promptTokens + usage.completionTokens > 0) {
-    const agent_name = actorOf(at(plan.steps, step)).name;
-    yield [finishedAt, "TokensConsumed", { agent_name, tokens: tokensOf(usage), cost_usd: usage.costUsd }];
+    yield [finishedAt, "TokensConsumed", { agent_name: name, tokens: tokensOf(usage), cost_usd: usage.costUsd }];
   }
 }
 
