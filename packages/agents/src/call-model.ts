@@ -1,4 +1,4 @@
-import type { Failure, Note, Usage } from "@drover/core";
+import { clipDetail, type Failure, type Note, type Usage } from "@drover/core";
 import type { Agent } from "@drover/spec";
 import type { ChatClient, ChatRequest, Exchange } from "./chat-client.ts";
 import { judgeExchange } from "./judge-exchange.ts";
@@ -28,7 +28,6 @@ export interface Endpoint {
   costOf: CostOf;
 }
 
-const MAX_DETAIL_CHARS = 2000;
 const NEVER_SENT = new Set<unknown>([
   "ECONNREFUSED",
   "ENOTFOUND",
@@ -108,6 +107,5 @@ function buildRequest(provider: Provider, modelId: string, { agent, context }: M
 /** Servers quote the key that they refused. It is removed before the cut, which could otherwise leave half of it. */
 function fitDetail(detail: string | undefined, apiKey: string | undefined): string | undefined {
   if (!detail) return undefined;
-  const redacted = apiKey === undefined ? detail : detail.replaceAll(apiKey, "[redacted]");
-  return redacted.length > MAX_DETAIL_CHARS ? `${redacted.slice(0, MAX_DETAIL_CHARS).toWellFormed()}…` : redacted;
+  return clipDetail(apiKey === undefined ? detail : detail.replaceAll(apiKey, "[redacted]"));
 }

@@ -20,6 +20,13 @@ export interface Failure {
   recourse: Recourse;
 }
 
+const MAX_DETAIL_CHARS = 2000;
+
+/** What a tool or a provider said, cut to the length of a `detail`. */
+export function clipDetail(said: string): string {
+  return said.length > MAX_DETAIL_CHARS ? `${said.slice(0, MAX_DETAIL_CHARS).toWellFormed()}…` : said;
+}
+
 /** The whole story, for the run's owner. */
 export function describeFailure({ summary, detail }: Pick<Failure, "summary" | "detail">): string {
   return detail === undefined ? summary : `${summary}: ${detail}`;

@@ -1,10 +1,8 @@
 import { inspect } from "node:util";
-import { render, type Action, type Failure } from "@drover/core";
+import { clipDetail, render, type Action, type Failure } from "@drover/core";
 import { parseStored, type Json } from "@drover/spec";
 import type { StepCall, StepResult, StepType } from "./step-type.ts";
 import type { Toolbox } from "./toolbox.ts";
-
-const MAX_DETAIL_CHARS = 2000;
 
 export function toolStep({ tool: name, args }: Extract<Action, { type: "tool" }>, toolbox: Toolbox): StepType {
   return {
@@ -78,6 +76,5 @@ function refusal(code: Failure["code"], summary: string, detail?: string): StepR
 
 function describe(thrown: unknown): string {
   const said = thrown instanceof Error ? thrown.message : thrown;
-  const text = typeof said === "string" ? said : inspect(said);
-  return text.length > MAX_DETAIL_CHARS ? `${text.slice(0, MAX_DETAIL_CHARS).toWellFormed()}…` : text;
+  return clipDetail(typeof said === "string" ? said : inspect(said));
 }

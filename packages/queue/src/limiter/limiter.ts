@@ -1,7 +1,7 @@
-import { readFileSync } from "node:fs";
 import { parseStored, type ErrorCode } from "@drover/spec";
 import type { Redis, Result } from "ioredis";
 import { PREFIX } from "../connect.ts";
+import { defineScript } from "../scripts.ts";
 
 declare module "ioredis" {
   interface RedisCommander<Context> {
@@ -75,9 +75,9 @@ export class Limiter {
 
   constructor(redis: Redis) {
     this.#redis = redis;
-    redis.defineCommand("acquireCall", { numberOfKeys: 3, lua: withSharedParts("acquire-call.lua") });
-    redis.defineCommand("reportCall", { numberOfKeys: 2, lua: withSharedParts("report-call.lua") });
-    redis.defineCommand("statedLimits", { numberOfKeys: 1, lua: withSharedParts("stated-limits.lua") });
+    defineScript(redis, "acquireCall", 3, ...withSharedParts("acquire-call.lua"));
+    defineScript(redis, "reportCall", 2, ...withSharedParts("report-call.lua"));
+    defineScript(redis, "statedLimits", 1, ...withSharedParts("stated-limits.lua"));
   }
 
   async acquire(request: CallRequest, now: number): Promise<Permit | Refusal> {
@@ -112,9 +112,9 @@ export class Limiter {
 }
 
 /** Lua in Redis cannot import, so the parts that the scripts share are put in front of each. */
-function withSharedParts(script: string): string {
+function withSharedParts(script: string): URL[] {
   const files = ["model-state.lua", "known-limits.lua", "learned-pace.lua", "strays.lua", "pauses.lua", script];
-  return files.map((file) => readFileSync(new URL(file, import.meta.url), "utf8")).join("\n");
+  return files.map((file) => new URL(file, import.meta.url));
 }
 
 function keysOf(model: string): [state: string, calls: string] {
